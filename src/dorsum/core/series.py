@@ -1,0 +1,54 @@
+"""Numbers over time."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dorsum.core.arrays import Floats
+from dorsum.core.errors import DorsumError
+from dorsum.core.provenance import Provenance
+
+if TYPE_CHECKING:
+    import polars
+    import xarray
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Named channels with a value at each time."""
+
+    times_s: Floats
+    values: Floats
+    """(time, channel). Missing is NaN."""
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    provenance: Provenance | None = None
+
+    def __post_init__(self) -> None:
+        expected = (len(self.times_s), len(self.names))
+        if self.values.shape != expected or len(self.units) != len(self.names):
+            raise DorsumError(
+                f"expected values of shape {expected} and {len(self.names)} units, "
+                f"found {self.values.shape} and {len(self.units)}"
+            )
+
+    def to_polars(self) -> "polars.DataFrame":
+        """A row per time, with ``time_s`` and a column per channel."""
+        import polars as pl
+
+        channels = dict(zip(self.names, self.values.T, strict=True))
+        return pl.DataFrame({"time_s": self.times_s, **channels}, nan_to_null=True)
+
+    def to_xarray(self) -> "xarray.DataArray":
+        """The same as a labelled array. Needs the ``xarray`` extra."""
+        import xarray
+
+        return xarray.DataArray(
+            self.values,
+            dims=("time_s", "channel"),
+            coords={
+                "time_s": self.times_s,
+                "channel": list(self.names),
+                "unit": ("channel", list(self.units)),
+            },
+            attrs=self.provenance.as_attributes() if self.provenance else None,
+        )

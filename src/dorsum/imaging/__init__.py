@@ -1,0 +1,1 @@
+"""Image work that knows nothing of tongues."""

@@ -1,0 +1,37 @@
+"""Opening video and sound files with FFmpeg, and nothing but local video and sound files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from dorsum.core.errors import FileError
+from dorsum.io.files import naming, require_content
+
+# Left to itself, FFmpeg plays text files as video and follows playlists to other machines.
+_OPTIONS = {
+    "format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,dv,mxf,nut,h264,hevc,wav",
+    "protocol_whitelist": "file",
+    "fflags": "+genpts",
+}
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    """Open a file to read. FFmpeg's errors, then or later, become a `FileError`."""
+    require_content(path)
+    with naming(path), path.open("rb"):  # The system says best why a file cannot be opened.
+        pass
+    try:
+        container = av.open(
+            str(path.resolve()), container_options=_OPTIONS, metadata_errors="ignore"
+        )
+    except av.FFmpegError as error:
+        raise FileError(path, "is damaged, or is not a kind of file that Dorsum reads") from error
+    try:
+        with container:
+            yield container
+    except av.FFmpegError as error:
+        raise FileError(path, f"is damaged: {str(error.strerror).lower()}") from error
