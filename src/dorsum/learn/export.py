@@ -1,0 +1,124 @@
+"""From a trained network to the files of a model folder."""
+
+import json
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import onnx
+import torch
+from onnxruntime import quantization
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from dorsum.core.arrays import Image
+from dorsum.core.errors import FileError
+from dorsum.io.files import require_content
+from dorsum.learn.network import LandmarkNetwork
+from dorsum.learn.recipe import NetworkRecipe
+from dorsum.models.landmarks import FORMAT, FORMAT_VERSION
+
+_ABOUT = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
+
+
+def write_weights(network: LandmarkNetwork, recipe: NetworkRecipe, path: Path) -> None:
+    """Save weights to train on from. Those of the large layers are halved to 16 bits."""
+    tensors = {
+        name: (value.half() if value.ndim == 4 else value).contiguous()
+        for name, value in network.state_dict().items()
+    }
+    path.write_bytes(save(tensors, {**_ABOUT, "network": json.dumps(asdict(recipe))}))
+
+
+def read_weights(path: Path) -> tuple[dict[str, Tensor], NetworkRecipe]:
+    require_content(path)
+    try:
+        with safe_open(path, "pt") as file:
+            about = file.metadata() or {}
+    except SafetensorError as error:
+        raise FileError(path, "is damaged, or is not a safetensors file") from error
+    if about.get("format") != FORMAT:
+        raise FileError(path, "was not made by 'dorsum train'")
+    if int(about["format_version"]) > FORMAT_VERSION:
+        raise FileError(path, "is from a newer Dorsum; update Dorsum to use it")
+    shape = json.loads(about["network"])
+    return load_file(path), NetworkRecipe(**{**shape, "blocks": tuple(shape["blocks"])})
+
+
+def write_graph(network: LandmarkNetwork, batches: Sequence[Image], path: Path) -> None:
+    """Save the network as ONNX with an 8-bit body, whose ranges are measured on `batches`."""
+    with _quiet(), tempfile.TemporaryDirectory() as folder:
+        program = torch.onnx.export(
+            _Reader(network).eval(),
+            (torch.from_numpy(batches[0]),),
+            input_names=["pictures"],
+            output_names=["points_px", "error_px", "scene"],
+            dynamic_shapes=({0: torch.export.Dim("picture")},),
+            opset_version=18,
+            verbose=False,
+        )
+        assert program is not None
+        graph = program.model_proto
+        # The exporter notes where each line of source lay on the machine that ran it.
+        for part in (graph.graph, *graph.graph.node, *graph.graph.input, *graph.graph.output):
+            del part.metadata_props[:]
+        del graph.graph.value_info[:]
+        exact, rounded = Path(folder, "exact.onnx"), Path(folder, "rounded.onnx")
+        onnx.save(graph, exact)
+        quantization.quantize_static(
+            exact,
+            rounded,
+            _Calibration(batches),
+            nodes_to_quantize=_body(graph.graph),
+            per_channel=True,
+            reduce_range=True,  # Full 8-bit weights overflow on processors without VNNI.
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        graph = onnx.load(rounded)
+    onnx.helper.set_model_props(graph, _ABOUT)
+    path.write_bytes(graph.SerializeToString())
+
+
+class _Reader(nn.Module):
+    """The network as `LandmarkModel` calls it."""
+
+    def __init__(self, network: LandmarkNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        prediction = self.network(pictures[:, None].float())
+        return prediction.points, prediction.log_error.exp(), prediction.scene.softmax(1)
+
+
+class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, batches: Sequence[Image]) -> None:
+        self._batches = iter(batches)
+
+    def get_next(self) -> dict[str, Image] | None:
+        batch = next(self._batches, None)
+        return None if batch is None else {"pictures": batch}
+
+
+def _body(graph: onnx.GraphProto) -> list[str]:
+    """The nodes from the first convolution up to the head, which needs its precision."""
+    convolutions = [i for i, node in enumerate(graph.node) if node.op_type == "Conv"]
+    nodes = graph.node[convolutions[0] : convolutions[-1]]
+    return [n.name for n in nodes if n.op_type in ("Conv", "Relu", "Add", "MaxPool", "Resize")]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter and the quantiser talk about their own affairs, which no user can act on."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

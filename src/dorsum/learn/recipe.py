@@ -1,0 +1,94 @@
+"""A recipe: the small TOML file that says what to train and how."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dorsum.core.errors import DorsumError, FileError
+from dorsum.io.files import read_text
+
+RECIPES = Path(__file__).parent / "recipes"
+Section = TypeVar("Section", "NetworkRecipe", "TrainingRecipe")
+
+
+@dataclass(frozen=True)
+class NetworkRecipe:
+    width_px: int = 128
+    height_px: int = 96
+    blocks: tuple[int, ...] = (1, 2, 2)
+    """Residual blocks at 64, 128 and 256 channels."""
+    skip_rate: float = 0.0
+    """How often training leaves out a block (stochastic depth)."""
+
+    def __post_init__(self) -> None:
+        if any(size % 16 or not 32 <= size <= 1024 for size in (self.width_px, self.height_px)):
+            raise DorsumError("width_px and height_px must be multiples of 16, from 32 to 1024")
+        if len(self.blocks) != 3 or any(count not in (1, 2) for count in self.blocks):
+            raise DorsumError("blocks must be three numbers, each 1 or 2")
+        if not 0 <= self.skip_rate < 1:
+            raise DorsumError("skip_rate must be at least 0 and below 1")
+
+
+@dataclass(frozen=True)
+class TrainingRecipe:
+    start: str = "dorsum"
+    """First weights: ``dorsum``, ``random``, a model folder, or ``hub:`` and a ResNet-18."""
+    steps: int = 1000
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    weight_decay: float = 0.05
+    validation_share: float = 0.2
+    """The share of recordings held out to measure the error on."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.steps < 1 or not 2 <= self.batch_size <= 4096 or not self.learning_rate > 0:
+            raise DorsumError("steps and learning_rate must be above 0, and batch_size 2 to 4096")
+        if not 0 <= self.validation_share < 1:
+            raise DorsumError("validation_share must be at least 0 and below 1")
+        if self.seed < 0 or self.weight_decay < 0:
+            raise DorsumError("seed and weight_decay must not be negative")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: NetworkRecipe
+    training: TrainingRecipe
+
+
+def read_recipe(name: str | Path) -> Recipe:
+    """Read a recipe that Dorsum ships, by name, or the user's own file."""
+    shipped = {file.stem: file for file in sorted(RECIPES.glob("*.toml"))}
+    path = shipped.get(str(name), Path(name))
+    if not path.is_file():
+        raise FileError(path, f"is neither a file nor one of the recipes {', '.join(shipped)}")
+    text = read_text(path)
+    try:
+        tables = tomllib.loads(text)
+        if tables.pop("format_version", 1) != 1:
+            raise DorsumError("is from a newer Dorsum; update Dorsum to use it")
+        recipe = Recipe(
+            _section(NetworkRecipe, tables.pop("network", {})),
+            _section(TrainingRecipe, tables.pop("training", {})),
+        )
+        if tables:
+            raise DorsumError(f"has '{next(iter(tables))}' outside [network] and [training]")
+    except (tomllib.TOMLDecodeError, DorsumError) as error:
+        raise FileError(path, str(error)) from error
+    return recipe
+
+
+def _section(kind: type[Section], table: object) -> Section:
+    if not isinstance(table, dict):
+        raise DorsumError("has a setting outside [network] and [training]")
+    defaults = {field.name: field.default for field in fields(kind)}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in defaults:
+            raise DorsumError(f"'{key}' is not one of the settings {', '.join(defaults)}")
+        wanted = type(defaults[key])
+        if type(value) is not wanted and (type(value), wanted) not in ((int, float), (list, tuple)):
+            raise DorsumError(f"{key} should be a value like {defaults[key]!r}, not {value!r}")
+        values[key] = tuple(value) if isinstance(value, list) else value
+    return kind(**values)

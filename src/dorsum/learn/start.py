@@ -1,0 +1,42 @@
+"""The weights that training starts from."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+
+from dorsum.core.errors import DorsumError
+from dorsum.learn.export import read_weights
+from dorsum.learn.network import LandmarkNetwork
+from dorsum.learn.recipe import Recipe
+from dorsum.models.landmarks import DEFAULT_MODEL, WEIGHTS_FILE
+
+HUB_PREFIX = "hub:"
+
+
+def starting_network(recipe: Recipe) -> tuple[LandmarkNetwork, Recipe]:
+    """The network to train, and the recipe with the shape that a trained start imposes."""
+    start = recipe.training.start
+    torch.manual_seed(recipe.training.seed)
+    if start == "random":
+        return LandmarkNetwork(recipe.network), recipe
+    if start.startswith(HUB_PREFIX):
+        network, name = LandmarkNetwork(recipe.network), start.removeprefix(HUB_PREFIX)
+        try:
+            resnet = load_file(hf_hub_download(name, "model.safetensors"))
+        except (OSError, ValueError) as error:
+            raise DorsumError(f"could not download {name} from huggingface.co") from error
+        try:
+            network.start_from_resnet(resnet)
+        except (KeyError, RuntimeError) as error:
+            raise DorsumError(f"{name} is not a plain ResNet-18") from error
+        return network, recipe
+    weights, shape = read_weights(
+        (DEFAULT_MODEL if start == "dorsum" else Path(start)) / WEIGHTS_FILE
+    )
+    recipe = replace(recipe, network=replace(recipe.network, blocks=shape.blocks))
+    network = LandmarkNetwork(recipe.network)
+    network.load_state_dict(weights)
+    return network, recipe

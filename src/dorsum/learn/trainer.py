@@ -1,0 +1,149 @@
+"""The training loop."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from dorsum.core.errors import DorsumError
+from dorsum.io.files import Outputs
+from dorsum.learn.augment import Example, augment
+from dorsum.learn.losses import landmark_loss
+from dorsum.learn.network import LandmarkNetwork
+from dorsum.learn.recipe import Recipe
+
+CHECKPOINT_STEPS = 500
+
+
+class Batches:
+    """The augmented batch for each step. It depends on the seed and the step alone."""
+
+    def __init__(self, examples: Sequence[Example], recipe: Recipe) -> None:
+        self._examples, self._recipe = examples, recipe
+        # A recording with many labels teaches more than one with few, but not in proportion.
+        sizes = Counter(example.recording for example in examples)
+        odds = np.array([sizes[example.recording] ** -0.5 for example in examples])
+        self._odds = odds / odds.sum()
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, Tensor]:
+        network, training = self._recipe.network, self._recipe.training
+        rng = np.random.default_rng([training.seed, step])
+        size = (network.width_px, network.height_px)
+        pairs = rng.choice(len(self._examples), (training.batch_size, 2), p=self._odds)
+        views = [augment(self._examples[a], self._examples[b], size, rng) for a, b in pairs]
+        pictures, points, scenes = (torch.from_numpy(np.array(v)) for v in zip(*views, strict=True))
+        return pictures[:, None].float(), points.float(), scenes.long()
+
+
+def fit(
+    network: LandmarkNetwork,
+    batches: Batches,
+    recipe: Recipe,
+    *,
+    checkpoint: Path,
+    run_id: str,
+    on_step: Callable[[int], None],
+) -> LandmarkNetwork:
+    """Train, and return a running average of the weights.
+
+    A `checkpoint` that was left by a run with the same `run_id` is picked up where it stopped.
+    """
+    training = recipe.training
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    average = copy.deepcopy(network).eval()
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in network.parameters() if p.ndim > 1]},
+        {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups, weight_decay=training.weight_decay, fused=True)
+    models = torch.nn.ModuleDict({"network": network, "average": average})
+    first = _resume(checkpoint, run_id, models, optimiser)
+    memory = 1 - 1 / max(0.05 * training.steps, 1)
+    averaged, current = (
+        [value for value in model.state_dict().values() if value.is_floating_point()]
+        for model in (average, network)
+    )
+    half = _has_fast_bfloat16(device)
+    network.train()
+    with ThreadPoolExecutor(1) as loader:
+        upcoming = loader.submit(batches.__getitem__, first)
+        for step in range(first, training.steps):
+            pictures, points, scenes = (tensor.to(device) for tensor in upcoming.result())
+            upcoming = loader.submit(batches.__getitem__, step + 1)
+            torch.manual_seed(training.seed * 10**9 + step)
+            done = (step + 1) / training.steps
+            rate = min(done / 0.03, 0.01 + (1 + math.cos(math.pi * done)) / 2)
+            for group in optimiser.param_groups:
+                group["lr"] = training.learning_rate * rate
+            with torch.autocast(device.type, torch.bfloat16, enabled=half):
+                prediction = network(pictures)
+            loss = landmark_loss(prediction, points, scenes, network.cells)
+            if not loss.isfinite():
+                raise DorsumError(f"training diverged at step {step}; lower the learning_rate")
+            optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0)
+            optimiser.step()
+            for mean, value in zip(averaged, current, strict=True):
+                mean.lerp_(value, 1 - memory)
+            if (step + 1) % CHECKPOINT_STEPS == 0:
+                _save(checkpoint, run_id, step + 1, models, optimiser)
+            on_step(step + 1)
+    return average.cpu()
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _save(
+    path: Path, run_id: str, step: int, models: torch.nn.Module, optimiser: torch.optim.Optimizer
+) -> None:
+    tensors = dict(models.state_dict())
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser.{index}.{name}": value for name, value in state.items()}
+    with Outputs() as outputs:
+        save_file(
+            {name: value.contiguous() for name, value in tensors.items()},
+            outputs.stage(path),
+            {"run_id": run_id, "step": str(step)},
+        )
+
+
+def _resume(
+    path: Path, run_id: str, models: torch.nn.Module, optimiser: torch.optim.Optimizer
+) -> int:
+    """Load a checkpoint of this run if there is one, and return the next step."""
+    if not path.exists():
+        return 0
+    with safe_open(path, "pt") as file:
+        about = file.metadata()
+    if about["run_id"] != run_id:
+        raise DorsumError(
+            f"{path} is from a run with other labels or another recipe; "
+            "delete it or choose another output folder"
+        )
+    tensors = load_file(path)
+    state = optimiser.state_dict()
+    parameters = [p for group in optimiser.param_groups for p in group["params"]]
+    for key in [key for key in tensors if key.startswith("optimiser.")]:
+        _, index, name = key.split(".")
+        value = tensors.pop(key)
+        if value.ndim:  # The fused optimiser needs its state laid out as the parameters are.
+            value = torch.empty_like(parameters[int(index)]).copy_(value)
+        state["state"].setdefault(int(index), {})[name] = value
+    optimiser.load_state_dict(state)
+    models.load_state_dict(tensors)
+    return int(about["step"])

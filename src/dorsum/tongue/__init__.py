@@ -1,0 +1,1 @@
+"""Tongue tracking in ultrasound."""

@@ -1,0 +1,132 @@
+"""Chooses how to look at a screen: which fan, which way up, which way round, and how close."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from dorsum.core.anatomy import TONGUE_POINTS
+from dorsum.core.arrays import Floats, Image
+from dorsum.core.errors import DorsumError
+from dorsum.geometry.boxes import Box
+from dorsum.geometry.curves import length
+from dorsum.imaging.fan import Fan, find_fans
+from dorsum.imaging.window import Window
+from dorsum.models.landmarks import LandmarkModel, Reading, Scene
+
+Side = Literal["left", "right"]
+
+MARGIN = 1.42
+"""A window's size over that of the landmarks in it. Training centres on the same."""
+MAX_REFRAMINGS = 3
+CLEAR_LEAD = 1.0
+"""How much more evidence one choice needs than another to be taken as sure."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """What the model makes of some screens through one window."""
+
+    window: Window
+    reading: Reading
+    """With points and errors in the screen's pixels."""
+
+    @classmethod
+    def take(cls, model: LandmarkModel, window: Window, screens: Sequence[Image]) -> "Look":
+        points, error, scene = model.read(window.cut(screens))
+        return cls(window, Reading(window.to_screen(points), error * window.scale, scene))
+
+    @property
+    def evidence(self) -> float:
+        """How much it looks like a midline tongue the right way round, on a log scale."""
+        points, error, scene = self.reading
+        facing = np.log(scene[:, Scene.TONGUE] + 0.01) - np.log(1.01 - scene[:, Scene.TONGUE])
+        sharpness = -np.log(relative_error(points, error))
+        return float(np.average(facing / 2 + 3 * sharpness, weights=self._presence))
+
+    def closer(self) -> Window:
+        """The window that frames the landmarks seen here as the model likes them."""
+        points = self.reading.points_px[self._presence >= 0.5 * self._presence.max()]
+        aspect = self.window.size[0] / self.window.size[1]
+        usual = Box.around(np.median(points, axis=0), aspect=aspect, margin=MARGIN)
+        # It must also hold the tongue's furthest reach, but not a stray frame's.
+        reach = Box.around(np.quantile(points, [0.05, 0.95], axis=0), aspect=aspect, margin=1.15)
+        box = Box.around(np.stack([usual.corners, reach.corners]), aspect=aspect, margin=1)
+        return replace(self.window, box=box)
+
+    @property
+    def _presence(self) -> Floats:
+        return 1.001 - self.reading.scene[:, Scene.NO_TONGUE]
+
+
+@dataclass(frozen=True)
+class Framing:
+    window: Window
+    tip_is_sure: bool
+    """False if the tongue looked much the same either way round."""
+
+
+def relative_error(points: Floats, error: Floats) -> Floats:
+    """Each frame's expected error along the tongue, as a share of the tongue's length."""
+    return error[:, :TONGUE_POINTS].mean(axis=1) / (length(points[:, :TONGUE_POINTS]) + 1e-6)
+
+
+def choose_framing(
+    model: LandmarkModel, screens: Sequence[Image], *, tip: Side | None, crop: Box | None
+) -> Framing:
+    """Try each fan in some frames of one screen each way round, and close in on the best."""
+    height, width = screens[0].shape
+    if crop and crop.overlap(Box(0, 0, width, height)).area < 16 * 16:
+        raise DorsumError(
+            f"the crop {_as_typed(crop)} leaves too little of the {width}×{height} picture"
+        )
+    fans = find_fans(screens, crop=crop)
+    ranked = sorted(
+        ((_looks(model, fan, screens, tip), fan) for fan in fans),
+        key=lambda pair: -pair[0][0].evidence,
+    )
+    (best, *others), _ = ranked[0]
+    if len(ranked) > 1:
+        rival = ranked[1][0][0]
+        both_tongues = np.median(rival.reading.scene[:, Scene.TONGUE]) > 0.5
+        if both_tongues and best.evidence - rival.evidence < CLEAR_LEAD:
+            crops = " or ".join(f"--crop {_as_typed(box)}" for box in sorted(f.box for f in fans))
+            raise DorsumError(
+                f"shows {len(fans)} ultrasound pictures; choose the side view with {crops}"
+            )
+    reverse = [look for look in others if look.window.mirrored != best.window.mirrored]
+    is_sure = all(best.evidence - look.evidence >= CLEAR_LEAD for look in reverse)
+    return Framing(best.closer(), is_sure)
+
+
+def _looks(
+    model: LandmarkModel, fan: Fan, screens: Sequence[Image], tip: Side | None
+) -> list[Look]:
+    """The likeliest ways to see one fan, best first."""
+    box = Box.around(fan.box.corners, aspect=model.size[0] / model.size[1], margin=1)
+    sides = (False, True) if tip is None else (tip == "left",)
+    looks = [
+        Look.take(model, Window(box, model.size, fan.keep, mirrored, upside_down), screens)
+        for upside_down, mirrored in product((False, True), sides)
+    ]
+    # A picture is rarely upside down, so that is followed up only if it leads from the start.
+    if not max(looks, key=lambda look: look.evidence).window.upside_down:
+        looks = looks[: len(sides)]
+    return sorted((_close_in(model, look, screens) for look in looks), key=lambda x: -x.evidence)
+
+
+def _close_in(model: LandmarkModel, look: Look, screens: Sequence[Image]) -> Look:
+    """Reframe on what was seen, until the frame holds still."""
+    for attempt in range(MAX_REFRAMINGS):
+        window = look.closer()
+        old, new = look.window.box, window.box
+        if attempt and old.overlap(new).area > 0.8 * max(old.area, new.area):
+            break
+        look = Look.take(model, window, screens)
+    return look
+
+
+def _as_typed(box: Box) -> str:
+    return ",".join(map(str, box))

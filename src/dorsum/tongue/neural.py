@@ -1,0 +1,209 @@
+"""The default tongue tracker: a landmark network, framed and steadied."""
+
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dorsum.core.anatomy import TONGUE_LANDMARKS, TONGUE_POINTS
+from dorsum.core.arrays import Floats, Image
+from dorsum.core.errors import DorsumError
+from dorsum.core.frames import Frames, Geometry
+from dorsum.core.parallel import map_in_order
+from dorsum.core.provenance import Provenance
+from dorsum.core.track import Status, Track
+from dorsum.geometry.boxes import Box
+from dorsum.geometry.curves import untangle
+from dorsum.imaging.window import Window
+from dorsum.models.landmarks import LandmarkModel, Reading
+from dorsum.tongue import smoothing, trust
+from dorsum.tongue.framing import Framing, Look, Side, choose_framing
+
+SAMPLE_FRAMES = 16
+"""How many frames of a video choose its framing."""
+PIECE_FRAMES = 1024
+BATCH_FRAMES, BATCH_BYTES = 16, 8_000_000
+STILL_VIEWS = (
+    (1.0, 0, 0),
+    (0.9, 0.02, 0.02),
+    (0.95, -0.03, -0.02),
+    (1.05, 0.03, -0.02),
+    (1.1, -0.02, 0.03),
+)
+"""A still has no neighbours to steady it, so it is seen at these (zoom, x shift, y shift)."""
+
+default_model = cache(LandmarkModel)
+
+
+def track_tongue(
+    frames: Frames,
+    *,
+    tip: Side | None = None,
+    crop: tuple[int, int, int, int] | None = None,
+    smooth: bool = True,
+    model: LandmarkModel | None = None,
+) -> Track:
+    """Find the tongue, hyoid, mandible and short tendon in every frame of midline ultrasound.
+
+    The landmarks are those of Wrench and Balch-Tomes (2022), Sensors 22(3), 1133.
+
+    Args:
+        frames: a recording's frames.
+        tip: the side of the picture that the tongue's tip is on; worked out if not given.
+        crop: the (x, y, width, height) to look in; the fan is searched for if not given.
+        smooth: whether to remove jitter from a video. Stills are never smoothed.
+        model: one made by ``dorsum train``, in place of Dorsum's own.
+
+    >>> import dorsum
+    >>> recording, truth = dorsum.simulate_recording(duration_s=0.1, fps=60)
+    >>> track_tongue(recording.frames).part_mm("tongue").shape
+    (6, 11, 2)
+    """
+    return Track.join(stream_tongue(frames, tip=tip, crop=crop, smooth=smooth, model=model))
+
+
+def stream_tongue(
+    frames: Frames,
+    *,
+    tip: Side | None = None,
+    crop: tuple[int, int, int, int] | None = None,
+    smooth: bool = True,
+    model: LandmarkModel | None = None,
+) -> Generator[Track, None, None]:
+    """`track_tongue` in consecutive pieces, so that memory does not grow with a recording."""
+    if tip not in (None, "left", "right"):
+        raise DorsumError(f"tip must be 'left' or 'right', not {tip!r}")
+    model = model or default_model()
+    box = Box(*crop) if crop else None
+    smooth = smooth and not frames.are_stills and len(frames) > 2
+    parameters: dict[str, Any] = {
+        "model": model.fingerprint,
+        "tip": tip,
+        "crop": list(crop) if crop else None,
+        "smooth": smooth,
+        "mm_per_px": frames.geometry.mm_per_px,
+    }
+    if frames.are_stills:
+        seen = _see_stills(model, frames, tip, box)
+    else:
+        framing = choose_framing(model, frames.source.sample(SAMPLE_FRAMES), tip=tip, crop=box)
+        parameters["found"] = {
+            "tip": "left" if framing.window.mirrored else "right",
+            "tip_is_sure": framing.tip_is_sure,
+            "probe": "top" if framing.window.upside_down else "bottom",
+            "window": list(framing.window.box),
+        }
+        seen = _see_video(model, frames, framing)
+    provenance = Provenance("neural", parameters, frames.fingerprint)
+    frame_s = float(np.median(np.diff(frames.times_s[:10_000]))) if smooth else None
+    size = 8 if frames.are_stills else PIECE_FRAMES
+    context = smoothing.context_frames(frame_s) if frame_s else 0
+    for first, piece, wanted in _overlapping(seen, size, context):
+        yield _finish(piece, first, frames, frame_s, provenance)[wanted]
+
+
+class _Seen(NamedTuple):
+    """Per frame: a `Reading`, whether its framing was sure, and the way to millimetres."""
+
+    points_px: Floats
+    error_px: Floats
+    scene: Floats
+    is_sure: Floats
+    origin_px: Floats
+    mm_per_px: Floats
+
+    @classmethod
+    def of(cls, reading: Reading, framing: Framing, geometry: Geometry) -> "_Seen":
+        each = (framing.tip_is_sure, *_millimetre_axes(framing.window, geometry))
+        return cls(*reading, *(np.repeat([value], len(reading.scene), axis=0) for value in each))
+
+
+def _millimetre_axes(window: Window, geometry: Geometry) -> tuple[Floats, Floats]:
+    """The origin and the signed scale of each axis, for y up and the front to the right.
+
+    The origin is the probe's where that is known, or else the corner below and behind the tongue.
+    """
+    backward = np.array([window.mirrored, not window.upside_down])
+    corner = np.subtract(window.keep.shape[::-1], 1.0) * backward
+    scale = (geometry.mm_per_px or np.nan) * np.array([geometry.pixel_aspect, 1])
+    return np.array(geometry.probe_px or corner), np.where(backward, -scale, scale)
+
+
+def _see_video(model: LandmarkModel, frames: Frames, framing: Framing) -> Iterator[_Seen]:
+    def see(screens: list[Image]) -> _Seen:
+        return _Seen.of(Look.take(model, framing.window, screens).reading, framing, frames.geometry)
+
+    screens = iter(frames)
+    count = int(np.clip(BATCH_BYTES // framing.window.keep.size, 1, BATCH_FRAMES))
+    return map_in_order(see, iter(lambda: list(islice(screens, count)), []))
+
+
+def _see_stills(
+    model: LandmarkModel, frames: Frames, tip: Side | None, crop: Box | None
+) -> Iterator[_Seen]:
+    def see(screen: Image) -> _Seen:
+        framing = choose_framing(model, [screen], tip=tip, crop=crop)
+        windows = [
+            replace(framing.window, box=framing.window.box.nudged(*view)) for view in STILL_VIEWS
+        ]
+        readings = [Look.take(model, window, [screen]).reading for window in windows]
+        mean = Reading(*(np.mean(values, axis=0) for values in zip(*readings, strict=True)))
+        return _Seen.of(mean, framing, frames.geometry)
+
+    return map_in_order(see, frames)
+
+
+def _overlapping(
+    batches: Iterable[_Seen], size: int, context: int
+) -> Iterator[tuple[int, _Seen, slice]]:
+    """Regroup into pieces of about `size` frames, with `context` more on either side.
+
+    Gives the number of each piece's first frame, the piece, and the part that is not context.
+    """
+    held: list[_Seen] = []
+    first = done = count = 0
+
+    def joined() -> _Seen:
+        return _Seen(*(np.concatenate(values) for values in zip(*held, strict=True)))
+
+    for batch in batches:
+        held.append(batch)
+        count += len(batch.scene)
+        if count >= done + size + context:
+            piece = joined()
+            yield first, piece, slice(done, count - context)
+            drop = max(count - 2 * context, 0)
+            held = [_Seen(*(values[drop:] for values in piece))]
+            first, done, count = first + drop, count - context - drop, count - drop
+    if count > done:
+        yield first, joined(), slice(done, None)
+
+
+def _finish(
+    seen: _Seen, first: int, frames: Frames, frame_s: float | None, provenance: Provenance
+) -> Track:
+    reading = Reading(seen.points_px, seen.error_px, seen.scene)
+    numbers = first + np.arange(len(seen.scene))
+    times_s = frames.times_s[numbers]
+    status = trust.judge(reading)
+    status[(status == Status.OK) & (seen.is_sure == 0)] = Status.DOUBTFUL
+    points = np.where((status == Status.MISSING)[:, None, None], np.nan, seen.points_px)
+    if frame_s:
+        points = smoothing.remove_jitter(points, seen.error_px, times_s, frame_s=frame_s)
+    points[:, :TONGUE_POINTS] = untangle(points[:, :TONGUE_POINTS])
+    lost = np.isnan(points[:, 0, 0])
+    points[lost], status[lost] = np.nan, Status.MISSING
+    return Track(
+        landmarks=TONGUE_LANDMARKS,
+        frames=numbers,
+        times_s=times_s,
+        sources=np.array([frames.names[n % len(frames.names)] for n in numbers], object),
+        points_px=points,
+        points_mm=(points - seen.origin_px[:, None]) * seen.mm_per_px[:, None],
+        confidence=np.where(lost[:, None], 0, trust.confidence(reading)),
+        status=status,
+        provenance=provenance,
+    )
