@@ -1,0 +1,67 @@
+"""See and measure speech. Each name here loads its libraries when first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dorsum.core.version import __version__ as __version__
+
+_HOMES = {
+    "core.errors": ("DorsumError", "FileError"),
+    "core.frames": ("Frames", "Geometry"),
+    "core.labels": ("Labels",),
+    "core.provenance": ("Provenance",),
+    "core.recording": ("Audio", "Interval", "Recording", "Tier"),
+    "core.series": ("Series",),
+    "core.track": ("Status", "Track"),
+    "geometry.curves": ("mean_sum_of_distances", "resample"),
+    "io.deeplabcut": ("read_labels",),
+    "io.recordings": ("read_recording",),
+    "io.tracks": ("read_track", "write_track"),
+    "measures.accuracy": ("Accuracy",),
+    "models.landmarks": ("LandmarkModel",),
+    "simulate.ultrasound": ("simulate_recording",),
+    "tongue.neural": ("stream_tongue", "track_tongue"),
+    "workflows.evaluate": ("evaluate_tracks",),
+    "workflows.track": ("track_file",),
+    "workflows.train": ("train_model",),
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+if TYPE_CHECKING:
+    from dorsum.core.errors import DorsumError as DorsumError
+    from dorsum.core.errors import FileError as FileError
+    from dorsum.core.frames import Frames as Frames
+    from dorsum.core.frames import Geometry as Geometry
+    from dorsum.core.labels import Labels as Labels
+    from dorsum.core.provenance import Provenance as Provenance
+    from dorsum.core.recording import Audio as Audio
+    from dorsum.core.recording import Interval as Interval
+    from dorsum.core.recording import Recording as Recording
+    from dorsum.core.recording import Tier as Tier
+    from dorsum.core.series import Series as Series
+    from dorsum.core.track import Status as Status
+    from dorsum.core.track import Track as Track
+    from dorsum.geometry.curves import mean_sum_of_distances as mean_sum_of_distances
+    from dorsum.geometry.curves import resample as resample
+    from dorsum.io.deeplabcut import read_labels as read_labels
+    from dorsum.io.recordings import read_recording as read_recording
+    from dorsum.io.tracks import read_track as read_track
+    from dorsum.io.tracks import write_track as write_track
+    from dorsum.measures.accuracy import Accuracy as Accuracy
+    from dorsum.models.landmarks import LandmarkModel as LandmarkModel
+    from dorsum.simulate.ultrasound import simulate_recording as simulate_recording
+    from dorsum.tongue.neural import stream_tongue as stream_tongue
+    from dorsum.tongue.neural import track_tongue as track_tongue
+    from dorsum.workflows.evaluate import evaluate_tracks as evaluate_tracks
+    from dorsum.workflows.track import track_file as track_file
+    from dorsum.workflows.train import train_model as train_model
+else:
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'dorsum' has no attribute '{name}'")
+        return getattr(import_module(f"dorsum.{_HOME_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,5 @@
+"""``python -m dorsum``."""
+
+from dorsum.cli.main import main
+
+main()

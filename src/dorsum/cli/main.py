@@ -1,0 +1,48 @@
+"""The ``dorsum`` command. Each command imports its work late, so that ``--help`` is instant."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from dorsum.cli import commands
+from dorsum.cli.console import fail
+from dorsum.core.errors import DorsumError
+from dorsum.core.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (commands.track, commands.evaluate, commands.train, commands.demo):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"dorsum {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """See and measure speech. To see what it does, run: dorsum demo"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A Windows pipe cannot carry every file name.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="dorsum")
+    except DorsumError as error:
+        fail(error)
+        sys.exit(1)

@@ -1,0 +1,27 @@
+"""The main job from start to finish, on a recording that Dorsum simulates."""
+
+from pathlib import Path
+
+from dorsum.io.files import Outputs
+from dorsum.io.tracks import read_track
+from dorsum.io.video_writer import VideoWriter
+from dorsum.measures.accuracy import Accuracy, contour_accuracy
+from dorsum.simulate.ultrasound import MM_PER_PX, simulate_recording
+from dorsum.workflows.track import Progress, TrackReport, track_file
+
+
+def run_demo(folder: Path, *, progress: Progress | None = None) -> tuple[TrackReport, Accuracy]:
+    """Write ``simulated.mp4``, track it as any video is tracked, and score it against its truth."""
+    recording, truth = simulate_recording()
+    video = folder / f"{recording.name}.mp4"
+    with (
+        Outputs() as outputs,
+        VideoWriter(outputs.stage(video), recording.frames.times_s, recording.audio) as writer,
+    ):
+        for picture in recording.frames:
+            writer.write(picture)
+    report = track_file(video, folder, mm_per_px=MM_PER_PX, overlay=True, progress=progress)
+    track = read_track(report.table)
+    return report, contour_accuracy(
+        recording.name, track.part_px(), track.status, truth.part_px(), mm_per_px=MM_PER_PX
+    )

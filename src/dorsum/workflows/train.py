@@ -1,0 +1,106 @@
+"""From label folders and a recipe to a model folder."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from dorsum.core.errors import DorsumError, FileError
+from dorsum.core.labels import Labels
+from dorsum.io.deeplabcut import find_labels
+from dorsum.io.files import Outputs, naming
+from dorsum.io.images import read_images
+from dorsum.learn.card import write_card
+from dorsum.learn.examples import MIN_TONGUE_POINTS, load_examples
+from dorsum.learn.recipe import Recipe, read_recipe
+from dorsum.measures.accuracy import Accuracy
+from dorsum.models.landmarks import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, LandmarkModel
+from dorsum.tongue.neural import track_tongue
+from dorsum.workflows.evaluate import listed_scale, score_track
+from dorsum.workflows.track import Progress
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+CALIBRATION_PICTURES = 256
+
+
+@dataclass(frozen=True)
+class TrainReport:
+    scores: list[Accuracy]
+    """The new model's error on the recordings that were held out."""
+    default_scores: list[Accuracy]
+    """That of Dorsum's own model on the same recordings."""
+
+
+def train_model(
+    labels: str | Path,
+    output_folder: str | Path,
+    *,
+    recipe: str | Path = "fine-tune",
+    steps: int | None = None,
+    progress: Progress | None = None,
+) -> TrainReport:
+    """Train a tongue model on DeepLabCut label folders. Needs the ``train`` extra.
+
+    A run that was stopped carries on from its last checkpoint when called again.
+    """
+    try:
+        from dorsum.learn import export, trainer
+        from dorsum.learn.start import starting_network
+    except ModuleNotFoundError as error:
+        raise DorsumError(
+            f'training needs {error.name}; in Dorsum\'s folder, run: pip install ".[train]"'
+        ) from error
+    folder, plan = Path(output_folder), read_recipe(recipe)
+    if (folder / GRAPH_FILE).exists():
+        raise FileError(folder, "already holds a model; choose another folder, or delete it")
+    if steps is not None:
+        plan = replace(plan, training=replace(plan.training, steps=steps))
+    taught, held_out = _split(find_labels(labels), plan)
+    examples = load_examples(taught)
+    if not examples:
+        raise FileError(labels, f"has no picture with {MIN_TONGUE_POINTS} or more tongue points")
+    default_scores = [_score(recording, None) for recording in held_out]
+    network, plan = starting_network(plan)
+    with naming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    batches = trainer.Batches(examples, plan)
+    run = hashlib.sha256(
+        b"".join([repr(plan).encode(), *(e.points_px.tobytes() for e in examples)])
+    )
+    network = trainer.fit(
+        network,
+        batches,
+        plan,
+        checkpoint=folder / CHECKPOINT_FILE,
+        run_id=run.hexdigest(),
+        on_step=lambda step: progress(step, plan.training.steps) if progress else None,
+    )
+    count = -(-CALIBRATION_PICTURES // plan.training.batch_size)
+    pictures = [batches[step][0][:, 0].numpy().astype(np.uint8) for step in range(count)]
+    with Outputs() as outputs, naming(folder):
+        export.write_weights(network, plan.network, outputs.stage(folder / WEIGHTS_FILE))
+        export.write_graph(network, pictures, outputs.stage(folder / GRAPH_FILE))
+    model = LandmarkModel(folder)
+    scores = [_score(recording, model) for recording in held_out]
+    with Outputs() as outputs, naming(folder):
+        write_card(outputs.stage(folder / CARD_FILE), plan, len(taught), len(examples), scores)
+    (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+    return TrainReport(scores, default_scores)
+
+
+def _split(recordings: Sequence[Labels], plan: Recipe) -> tuple[list[Labels], list[Labels]]:
+    """Whole recordings to train on and to hold out. A single recording is all trained on."""
+    share, total = plan.training.validation_share, len(recordings)
+    count = min(int(np.ceil(share * total)), total - 1)
+    held = set(np.random.default_rng(plan.training.seed).permutation(total)[:count])
+    return (
+        [recording for i, recording in enumerate(recordings) if i not in held],
+        [recording for i, recording in enumerate(recordings) if i in held],
+    )
+
+
+def _score(labels: Labels, model: LandmarkModel | None) -> Accuracy:
+    track = track_tongue(read_images(labels.images, fps=None), model=model)
+    return score_track(track, labels, mm_per_px=listed_scale(labels), table=labels.images[0].parent)
