@@ -85,7 +85,21 @@ def test_a_folder_is_mirrored_and_earlier_results_are_not_tracked(cli, simulated
 
 def test_two_inputs_never_share_an_output(cli, take, tmp_path):
     status, _, err = cli("track", take, tmp_path / "Take.avi", "-o", tmp_path / "out")
-    assert (status, "would both be written" in err, (tmp_path / "out").exists()) == (1, True, False)
+    assert (status, "Take.avi: would replace the results of" in err) == (1, True)
+    assert dorsum.read_track(tmp_path / "out/take.tongue.csv").sources[0] == "take.mkv"
+
+
+def test_a_table_that_someone_edited_is_not_replaced(cli, take, tmp_path):
+    cli("track", take, "-o", tmp_path)
+    table = tmp_path / "take.tongue.csv"
+    table.write_text(edited := table.read_text().replace(",ok\n", ",Edited\n", 1))
+    status, _, err = cli("track", take, "-o", tmp_path)
+    assert (status, "has edited rows" in err, table.read_text()) == (1, True, edited)
+
+
+def test_an_output_that_cannot_be_replaced_stops_them_all(cli, take, tmp_path):
+    (tmp_path / "out/take.tongue.png").mkdir(parents=True)
+    assert (cli("track", take, "-o", tmp_path / "out")[0], names(tmp_path / "out")) == (1, [])
 
 
 @pytest.mark.parametrize(

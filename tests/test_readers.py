@@ -41,6 +41,7 @@ READERS = {
     "mp4": video("a.mp4"),
     "mp4 of many groups": video("a.mp4", options={"g": "5"}),
     "mp4 of open groups": video("a.mp4", options={"x264-params": "open-gop=1:keyint=8:b-adapt=0"}),
+    "mp4 refreshed in strips": video("a.mp4", options={"x264-params": "intra-refresh=1:keyint=8"}),
     "avi with reordered frames": video("a.avi"),
     "avi, mpeg-4": video("a.avi", codec="mpeg4"),
     "avi, motion jpeg": video("a.avi", codec="mjpeg"),
@@ -84,6 +85,7 @@ def test_uneven_time_stamps_are_kept(tmp_path_factory, gaps_ms):
 def test_time_is_on_the_clock_of_the_sound(tmp_path):
     recording = read_recording(write_video(tmp_path / "a.mkv", plain_frames(), sound_from_s=0.1))
     assert recording.frames.times_s[0] == pytest.approx(-0.1)
+    assert read_recording(tmp_path / "a.mkv", fps=10).frames.times_s[2] == pytest.approx(0.1)
     tone = 8000 / 32768 * np.sin(np.arange(8000) * 0.3)
     assert recording.audio.rate_hz == 8000
     np.testing.assert_allclose(recording.audio.read(), tone[:, None], atol=1e-4)
@@ -117,6 +119,16 @@ def test_a_video_that_is_cut_short_is_refused(name, kept, tmp_path):
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(FileError, match=f"{name}: is (cut short|damaged)"):
         list(read_recording(path).frames)
+
+
+def test_an_avi_that_lost_frames_in_the_middle_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.avi", plain_frames(), codec="mjpeg")
+    content = bytearray(path.read_bytes())
+    middle, size = len(content) // 2, len(content) // 10
+    content[middle : middle + size] = bytes(size)
+    path.write_bytes(content)
+    with pytest.raises(FileError, match="of 32 frames"):
+        read_recording(path)
 
 
 def test_a_playlist_is_not_followed(tmp_path):

@@ -16,6 +16,7 @@ AS_SAVED = {
     "semicolons and decimal commas": lambda text: (
         text.replace(",", ";").replace(".", ",").replace(",png", ".png")
     ),
+    "old Mac": lambda text: text.replace("\n", "\r"),
     "tabs": lambda text: text.replace(",", "\t"),
     "title and empty rows": lambda text: "My study\n\n" + text + "\n,,\n",
     "upper-case header": lambda text: text.replace("x_px", "X_PX").replace(
@@ -99,6 +100,8 @@ def test_a_typed_track_needs_four_columns_and_has_no_millimetres(tmp_path):
         ("frame,point,x_px,y_px,status\n0,0,1,2,fine\n", "status must be one of"),
         ("frame,point,x_px,y_px\n0,0,1,5,2,5\n", "not a regular table"),
         ("frame,x_px,y_px\n0,1,2\n", "needs one column named point"),
+        ("frame,point,x_px,y_px,status\n0,0,1,2,ok\n0,1,3,4", "line 3: .* may be cut short"),
+        ("frame,point,x_px,y_px\n", "no rows"),
         ("a,b\n1,2\n", "no header row"),
     ],
 )

@@ -69,6 +69,7 @@ def track(
     for number, take in enumerate(takes, start=1):
         place = f" ({number} of {len(takes)})" if len(takes) > 1 else ""
         try:
+            take.require_own_name()
             with console.progress_bar(take.path.name + place) as progress:
                 report = track_file(
                     take.path,
@@ -83,7 +84,7 @@ def track(
                     progress=progress,
                 )
             console.show_report(report)
-        except DorsumError as error:
+        except (DorsumError, OSError) as error:
             console.fail(error)
             failed = True
     raise typer.Exit(int(failed))

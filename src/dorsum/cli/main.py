@@ -43,6 +43,6 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="dorsum")
-    except DorsumError as error:
+    except (DorsumError, OSError) as error:
         fail(error)
         sys.exit(1)

@@ -1,7 +1,7 @@
 """Sound, from a file of its own or from inside a video."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -16,26 +16,36 @@ MAX_DRIFT_S = 0.02
 
 
 def read_audio(path: Path) -> tuple[Audio | None, float | None]:
-    """A file's first sound track, and its first sample's time stamp. Both None if it has none."""
+    """A file's first sound track, and its first sample's time stamp.
+
+    Both are None if it has no sound, or none in a codec that can be decoded.
+    """
     with open_container(path) as container:
-        first = next(container.decode(audio=0), None) if container.streams.audio else None
-    if first is None:
+        tracks = [track.index for track in container.streams.audio if track.codec_context]
+        first = next(container.decode(tracks[0]), None) if tracks else None
+    if not isinstance(first, av.AudioFrame):
         return None, None
-    rate_hz, start_s = first.sample_rate, first.time or 0.0
+    rate_hz, layout, start_s = first.sample_rate, first.layout, first.time or 0.0
+
+    def as_floats(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+        # A track may change its rate or channels as it goes; a resampler may not.
+        for _, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+            resampler = av.AudioResampler("flt", layout, rate_hz)
+            for frame in chain(run, [None]):
+                yield from resampler.resample(frame)
 
     def stream() -> Iterator[Floats]:
-        to_floats = av.AudioResampler("flt", rate=rate_hz)
         given = 0
         with open_container(path) as container:
-            for frame in chain(container.decode(audio=0), [None]):
-                for block in to_floats.resample(frame):
-                    samples = block.to_ndarray().reshape(block.samples, -1)
-                    hole = round(((block.time or 0.0) - start_s) * rate_hz) - given
-                    if hole > MAX_DRIFT_S * rate_hz:
-                        for done in range(0, hole, rate_hz):
-                            yield np.zeros((min(rate_hz, hole - done), samples.shape[1]), "f4")
-                        given += hole
-                    given += block.samples
-                    yield samples
+            frames = (f for f in container.decode(tracks[0]) if isinstance(f, av.AudioFrame))
+            for block in as_floats(frames):
+                samples = block.to_ndarray().reshape(block.samples, -1)
+                hole = round(((block.time or 0.0) - start_s) * rate_hz) - given
+                if hole > MAX_DRIFT_S * rate_hz:
+                    for done in range(0, hole, rate_hz):
+                        yield np.zeros((min(rate_hz, hole - done), samples.shape[1]), np.float32)
+                    given += hole
+                given += block.samples
+                yield samples
 
     return Audio(rate_hz, stream), start_s

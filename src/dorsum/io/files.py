@@ -46,6 +46,11 @@ class Outputs:
 
     def stage(self, path: Path) -> Path:
         """A temporary name, with the same suffix, to write in place of `path`."""
+        with naming(path), suppress(FileNotFoundError):
+            try:  # Better to learn now than after the work that it cannot be replaced.
+                path.open("r+b").close()
+            except PermissionError as error:
+                raise FileError(path, "is read-only, or open in another program") from error
         with naming(path.parent):
             self._new_folders += [f for f in reversed(path.parents) if not f.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -22,7 +22,7 @@ def read_recording(
     if path.is_dir():
         images = list_images(path)
         if not images:
-            raise FileError(path, f"holds no pictures ({', '.join(IMAGE_SUFFIXES)})")
+            raise FileError(path, "holds no recording: no pictures, videos or .ult files")
         recording = Recording(recording_name(path), read_images(images, fps=fps))
     elif path.suffix.lower() in IMAGE_SUFFIXES:
         recording = Recording(recording_name(path), read_images([path], fps=fps))

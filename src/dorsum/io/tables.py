@@ -70,6 +70,7 @@ def scan_table(
     require_content(path)
     with naming(path), path.open(encoding="utf-8-sig") as file:
         start, separator, header = _find_header(path, file, required[-1])
+        line_end = "\r" if file.newlines == "\r" else "\n"
     for name in (*numbers, *texts):
         if (count := header.count(fold(name))) > 1 or (not count and name in required):
             raise FileError(path, f"needs one column named {name}, and has {count}")
@@ -89,6 +90,7 @@ def scan_table(
                 path.resolve(),
                 separator=separator,
                 skip_lines=start,
+                eol_char=line_end,
                 infer_schema=False,
                 glob=False,
             )
@@ -103,6 +105,8 @@ def scan_table(
             rows.select("line", faults).drop_nulls().head(1).collect(engine="streaming").rows()
         ):
             raise FileError(path, f"line {line}: expected a number, found '{cell}'")
+        if rows.head(1).collect(engine="streaming").is_empty():
+            raise FileError(path, "has a header but no rows")
         yield rows.with_columns(map(parsed, numbers))
     except pl.exceptions.PolarsError as error:
         raise FileError(path, f"is not a regular table: {str(error).splitlines()[0]}") from error

@@ -1,5 +1,6 @@
 """Dorsum's own track table, ``<name>.tongue.csv``, and the JSON file beside it."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import polars as pl
 from dorsum.core.errors import FileError
 from dorsum.core.provenance import Provenance
 from dorsum.core.track import STATUS_NAMES, Status, Track
+from dorsum.io.files import naming
 from dorsum.io.results import as_typed, read_note, write_table
 from dorsum.io.tables import scan_table
 
@@ -16,6 +18,7 @@ TRACK_SUFFIX = ".tongue.csv"
 KIND = "track"
 _NUMBERS = ("frame", "time_s", "point", "x_px", "y_px", "x_mm", "y_mm", "confidence")
 _REQUIRED = ("frame", "point", "x_px", "y_px")
+_EDITED = re.compile(rb'[,;\t][ "]*edited[ "]*(?:[,;\t\r\n]|$)')
 MAX_LANDMARKS = 2000
 
 
@@ -30,6 +33,13 @@ def track_rows(track: Track) -> pl.DataFrame:
         pl.col("time_s").round(6),
         pl.col("x_px", "y_px", "x_mm", "y_mm", "confidence").cast(pl.Float64).round(3),
     )
+
+
+def has_edits(path: Path) -> bool:
+    """Whether any row of a track table has the status ``edited``."""
+    with naming(path), path.open("rb") as file:
+        rest = iter(lambda: file.read(1 << 20) + file.readline(), b"")
+        return any(b"edited" in (text := rows.lower()) and _EDITED.search(text) for rows in rest)
 
 
 def read_track(path: str | Path) -> Track:
@@ -47,7 +57,7 @@ def read_track_frames(
     ) as rows:
         rows = rows.with_columns(
             as_typed(pl.col("source").fill_null("")),
-            pl.col("part").fill_null("tongue").str.to_lowercase(),
+            pl.col("part").str.to_lowercase(),
             pl.col("status").str.to_lowercase(),
         )
         if frames is not None:
@@ -55,7 +65,10 @@ def read_track_frames(
             rows = rows.filter(wanted | pl.col("source").is_in(list(sources)))
         table = rows.collect(engine="streaming")
     _check(path, table)
-    return _as_track(path, table.cast({"frame": pl.Int64, "point": pl.Int64}), provenance)
+    table = table.with_columns(
+        pl.col("frame", "point").cast(pl.Int64), pl.col("part").fill_null("tongue")
+    )
+    return _as_track(path, table, provenance)
 
 
 def _check(path: Path, table: pl.DataFrame) -> None:
@@ -63,7 +76,12 @@ def _check(path: Path, table: pl.DataFrame) -> None:
         column = pl.col(name)
         return column.is_null() | (column % 1 != 0) | ~column.is_between(0, 2**31)
 
+    def is_gap(name: str) -> pl.Expr:
+        return pl.col(name).is_null() & pl.col(name).is_not_null().any()
+
     faults = {
+        "has no part or no status, as other rows do; it may be cut short": is_gap("part")
+        | is_gap("status"),
         "frame must be a whole number from 0": not_a_count("frame"),
         "point must be a whole number from 0": not_a_count("point"),
         f"status must be one of {', '.join(STATUS_NAMES)}": ~pl.col("status").is_in(STATUS_NAMES),

@@ -32,17 +32,19 @@ _TO_FULL_RANGE = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype
 
 
 def read_video(path: Path, *, fps: float | None = None) -> Recording:
-    """Index a video without decoding it. `fps` replaces its time stamps with a steady rate."""
+    """Index a video without decoding it. `fps` spaces its frames evenly from the first."""
     with open_container(path) as container:
         stream = _picture_stream(path, container)
         video = _index(path, container, stream)
         stamps_s = video.stamps * float(stream.time_base or 0)
         aspect = float(stream.sample_aspect_ratio or 1)
     audio, start_s = read_audio(path)
+    is_stamped = video.stamps[0] != _NO_STAMP
+    first_s = stamps_s[0] - start_s if is_stamped and start_s is not None else 0
     if fps is not None:
-        times_s = even_times(len(stamps_s), fps)
-    elif (np.diff(stamps_s) > 0).all() and video.stamps[0] != _NO_STAMP:
-        times_s = stamps_s - (stamps_s[0] if start_s is None else start_s)
+        times_s = first_s + even_times(len(stamps_s), fps)
+    elif is_stamped and (np.diff(stamps_s) == 0).sum() <= 0.1 * len(stamps_s):
+        times_s = stamps_s - stamps_s[0] + first_s
     else:
         raise FileError(path, "has no usable time stamps; give its frame rate with --fps")
     if aspect != 1 and video.is_on_its_side():
@@ -59,7 +61,6 @@ def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
         raise FileError(path, "is damaged, or uses a video codec that Dorsum cannot decode")
     if stream.width * stream.height > MAX_PIXELS:
         raise FileError(path, f"has frames over the limit of {MAX_PIXELS // 10**6} million pixels")
-    stream.codec_context.options = {"err_detect": "explode"}  # Never paper over damage.
     return stream
 
 
@@ -67,39 +68,43 @@ def _index(path: Path, container: InputContainer, stream: VideoStream) -> "_Vide
     # AVI stores only the order of decoding. FFmpeg's guess at the rest is late and shuffled.
     is_avi = container.format.name == "avi"
     is_bare = container.format.name in ("h264", "hevc")
+    promised = _avi_length(path, stream) if is_avi else 0
     stamps, keys = array("q"), array("q")
-    packets, end_s, first_stamp = 0, 0.0, None
+    packets, slots, end_s, first = 0, 0, 0.0, None
     for packet in container.demux():
-        if not packet.size:
-            continue
         stamp = packet.dts if is_avi else packet.pts
         if stamp is not None and packet.time_base:
             end_s = max(end_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
-        if packet.stream_index != stream.index:
+        if packet.stream_index != stream.index or not packet.size:
             continue
+        slots = slots if stamp is None else stamp + 1
         if packet.is_corrupt:
             raise FileError(path, f"is damaged or cut short at frame {packets}")
         stamp = _NO_STAMP if stamp is None or is_bare else stamp
         if packet.is_keyframe:
             keys.append(packets)
-            first_stamp = stamp if first_stamp is None else first_stamp
+            first = stamp if first is None else first
         # What precedes the first key frame cannot be decoded; what an edit list cuts is not shown.
-        if (
-            first_stamp is not None
-            and not packet.is_discard
-            and not _NO_STAMP < stamp < first_stamp
-        ):
+        if first is not None and not packet.is_discard and not _NO_STAMP < stamp < first:
             stamps.append(stamp)
         packets += 1
     if not stamps:
         raise FileError(path, "holds no video frames")
-    if is_avi:
-        promised_s = stream.frames * float(stream.time_base or 0)
-    else:
-        promised_s = 0 if is_bare else (container.duration or 0) / av.time_base
+    # An AVI's times are counted, so frames lost anywhere would shift all that follow.
+    if slots < promised - 1 and is_avi:
+        raise FileError(path, f"is cut short or damaged: it has {slots} of {promised} frames")
+    promised_s = 0 if is_avi or is_bare else (container.duration or 0) / av.time_base
     if promised_s - end_s > max(0.25, 3 * end_s / len(stamps)):
         raise FileError(path, f"is cut short: it holds {end_s:.2f} s of {promised_s:.2f} s")
     return _Video(path, np.sort(stamps), np.array([*keys, packets]))
+
+
+def _avi_length(path: Path, stream: VideoStream) -> int:
+    """How many frames an AVI should have, without any that the capture dropped at its end."""
+    with path.open("rb") as file:
+        is_whole = 8 + int.from_bytes(file.read(8)[4:], "little") == path.stat().st_size
+    index = stream.index_entries
+    return index[-1].timestamp + 1 if is_whole and len(index) else stream.frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +118,7 @@ class _Video:
     def stream(self) -> Iterator[Image]:
         with open_container(self.path) as container:
             stream = _picture_stream(self.path, container)
+            stream.codec_context.options = {"err_detect": "explode"}  # Never paper over damage.
             if stream.width * stream.height > 640 * 480:  # Threads only slow smaller frames.
                 stream.thread_type = "AUTO"
             packets = (p for p in container.demux(stream) if p.size)
@@ -141,11 +147,17 @@ class _Video:
                     stride = min(stride, 12)
                 stop = min(stop, start + (each - 1) * stride + 1)
                 run = islice(packets, start - position, stop - position)
-                frames += islice(_decode(stream, run), 0, None, stride)
+                # A group may lean on the one before it, so frames can be incomplete here.
+                frames += (
+                    f for f in islice(_decode(stream, run), 0, None, stride) if not f.is_corrupt
+                )
                 stream.codec_context.flush_buffers()
                 position = stop
             images = list(self._images(frames[i] for i in spread(len(frames), count)))
-        return images or list(islice(self.stream(), count))
+        if len(images) < min(count, len(self.stamps)) / 2:
+            wanted = spread(len(self.stamps), count)
+            return [image for i, image in enumerate(self.stream()) if i in wanted]
+        return images
 
     def is_on_its_side(self) -> bool:
         with open_container(self.path) as container:
@@ -173,6 +185,12 @@ class _Video:
 
 
 def _decode(stream: VideoStream, packets: Iterable[Any]) -> Iterator[av.VideoFrame]:
+    last: list[av.VideoFrame] = []
+    is_mpeg4 = stream.codec_context.name == "mpeg4"
     for packet in packets:
-        yield from stream.decode(packet)
+        frames = stream.decode(packet)
+        if not frames and is_mpeg4 and packet.size <= 8:  # Xvid's "show the last one again".
+            frames = last
+        last = frames[-1:] or last
+        yield from frames
     yield from stream.decode(None)

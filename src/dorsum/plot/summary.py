@@ -50,7 +50,7 @@ class Summary:
         tally = [f"{n:,} {name}" for name, n in zip(STATUS_NAMES, self.counts, strict=True) if n]
         title = f"{self._recording.name}:  {', '.join(tally)}"
         figure.text(0.02, 0.93, title, size=12, weight="bold", parse_math=False)
-        self._draw_contours(figure.add_axes((0.02, 0.04, 0.42, 0.84)), track)
+        self._draw_contours(figure.add_axes((0.04, 0.07, 0.4, 0.81)), track)
         above = figure.add_axes((0.52, 0.43, 0.46, 0.45))
         below = figure.add_axes((0.52, 0.12, 0.46, 0.26), sharex=above)
         stills = self._recording.frames.are_stills
@@ -68,35 +68,36 @@ class Summary:
     def _draw_contours(self, axes: "Axes", track: Track) -> None:
         from matplotlib.collections import LineCollection
 
-        # An early frame is quick to reach, and a recording's very first is often blank.
-        found = np.flatnonzero((track.status != Status.MISSING) & (track.frames < 100))
-        row = int(found[0]) if len(found) else 0
-        screen = next(islice(self._recording.frames, track.frames[row], None))
-        aspect = 1 / self._recording.frames.geometry.pixel_aspect
-        axes.imshow(screen, cmap="gray", vmin=0, vmax=255, aspect=aspect)
+        frames = self._recording.frames
+        found = track[track.status != Status.MISSING]
+        # The first frame with a tongue, unless reaching it would mean decoding at length.
+        first = found[:1] if len(found) and (frames.are_stills or found.frames[0] < 300) else None
+        screen = (
+            next(islice(frames, first.frames[0], None)) if first else frames.source.sample(1)[0]
+        )
+        axes.imshow(screen, cmap="gray", vmin=0, vmax=255, aspect=1 / frames.geometry.pixel_aspect)
+        if not len(found):
+            return  # The whole screen, with its pixel axes, helps in choosing a crop.
         axes.set_axis_off()
-        if not self._recording.frames.are_stills:
-            some = track[:: -(-len(track) // MAX_CONTOURS)]
+        if not frames.are_stills:
+            some = found[:: -(-len(found) // MAX_CONTOURS)]
             lines = list(round_off(some.part_px()))
             axes.add_collection(
                 LineCollection(lines, colors=_COLOURS[some.status], alpha=0.25, linewidths=0.7)
             )
-        tongue = track.part_px()[row]
-        style = {"color": _COLOURS[track.status[row]], "ms": 4, "mec": "white", "mew": 0.6}
-        axes.plot(*round_off(tongue).T, "o-", markevery=4, **style)
-        axes.plot(
-            *track.points_px[row, len(tongue) :].T, "D", c=np.divide(OTHER_PARTS_RGB, 255), ms=4
-        )
-        if np.isfinite(tongue).all():
-            axes.annotate(
-                "tip", tongue[-1], (0, 7), textcoords="offset points", c="white", ha="center"
-            )
-            # Close in on the tongue, which also leaves out a name burned into the screen's edge.
-            view = Box.around(track.points_px[row], aspect=1.25, margin=1.8)
-            view = view.overlap(Box(0, 0, *screen.shape[::-1]))
-            if view.area:
-                (left, top), (right, bottom) = view.corners
-                axes.set(xlim=(left, right), ylim=(bottom, top))
+        if first:
+            tongue = first.part_px()[0]
+            style = {"color": _COLOURS[first.status[0]], "ms": 4, "mec": "white", "mew": 0.6}
+            axes.plot(*round_off(tongue).T, "o-", markevery=4, **style)
+            bones = first.points_px[0, len(tongue) :]
+            axes.plot(*bones.T, "D", color=np.divide(OTHER_PARTS_RGB, 255), ms=4)
+            axes.annotate("tip", tongue[-1], (0, -14), textcoords="offset points", c="white")
+        # Close in on the tongue, which also leaves out a name burned into the screen's edge.
+        view = Box.around(found.points_px[0], aspect=1.25, margin=1.7)
+        view = view.overlap(Box(0, 0, *screen.shape[::-1]))
+        if view.area:
+            (left, top), (right, bottom) = view.corners
+            axes.set(xlim=(left, right), ylim=(bottom, top))
 
     def _draw_trust(self, axes: "Axes", track: Track, along: Floats) -> None:
         step = (along[-1] - along[0]) / (len(along) - 1) if len(along) > 1 else 1

@@ -66,6 +66,15 @@ class Framing:
     window: Window
     tip_is_sure: bool
     """False if the tongue looked much the same either way round."""
+    rival_crops: tuple[Box, ...]
+    """Every fan on the screen if two looked about as much like a side view; otherwise none."""
+
+    def require_one_fan(self) -> None:
+        if self.rival_crops:
+            crops = " or ".join(f"--crop {_as_typed(box)}" for box in self.rival_crops)
+            raise DorsumError(
+                f"shows several ultrasound pictures; choose the side view with {crops}"
+            )
 
 
 def relative_error(points: Floats, error: Floats) -> Floats:
@@ -84,21 +93,17 @@ def choose_framing(
         )
     fans = find_fans(screens, crop=crop)
     ranked = sorted(
-        ((_looks(model, fan, screens, tip), fan) for fan in fans),
-        key=lambda pair: -pair[0][0].evidence,
+        (_looks(model, fan, screens, tip) for fan in fans), key=lambda x: -x[0].evidence
     )
-    (best, *others), _ = ranked[0]
-    if len(ranked) > 1:
-        rival = ranked[1][0][0]
-        both_tongues = np.median(rival.reading.scene[:, Scene.TONGUE]) > 0.5
-        if both_tongues and best.evidence - rival.evidence < CLEAR_LEAD:
-            crops = " or ".join(f"--crop {_as_typed(box)}" for box in sorted(f.box for f in fans))
-            raise DorsumError(
-                f"shows {len(fans)} ultrasound pictures; choose the side view with {crops}"
-            )
+    best, *others = ranked[0]
+    has_rival = any(
+        np.median(rival.reading.scene[:, Scene.TONGUE]) > 0.5
+        and best.evidence - rival.evidence < CLEAR_LEAD
+        for rival, *_ in ranked[1:]
+    )
     reverse = [look for look in others if look.window.mirrored != best.window.mirrored]
     is_sure = all(best.evidence - look.evidence >= CLEAR_LEAD for look in reverse)
-    return Framing(best.closer(), is_sure)
+    return Framing(best.closer(), is_sure, tuple(sorted(f.box for f in fans)) if has_rival else ())
 
 
 def _looks(

@@ -85,11 +85,13 @@ def stream_tongue(
         "crop": list(crop) if crop else None,
         "smooth": smooth,
         "mm_per_px": frames.geometry.mm_per_px,
+        "pixel_aspect": frames.geometry.pixel_aspect,
     }
     if frames.are_stills:
         seen = _see_stills(model, frames, tip, box)
     else:
         framing = choose_framing(model, frames.source.sample(SAMPLE_FRAMES), tip=tip, crop=box)
+        framing.require_one_fan()
         parameters["found"] = {
             "tip": "left" if framing.window.mirrored else "right",
             "tip_is_sure": framing.tip_is_sure,
@@ -117,7 +119,10 @@ class _Seen(NamedTuple):
 
     @classmethod
     def of(cls, reading: Reading, framing: Framing, geometry: Geometry) -> "_Seen":
-        each = (framing.tip_is_sure, *_millimetre_axes(framing.window, geometry))
+        each = (
+            framing.tip_is_sure and not framing.rival_crops,
+            *_millimetre_axes(framing.window, geometry),
+        )
         return cls(*reading, *(np.repeat([value], len(reading.scene), axis=0) for value in each))
 
 
@@ -146,6 +151,8 @@ def _see_stills(
 ) -> Iterator[_Seen]:
     def see(screen: Image) -> _Seen:
         framing = choose_framing(model, [screen], tip=tip, crop=crop)
+        if len(frames) == 1:  # Among many, one unclear still is only doubtful.
+            framing.require_one_fan()
         windows = [
             replace(framing.window, box=framing.window.box.nudged(*view)) for view in STILL_VIEWS
         ]

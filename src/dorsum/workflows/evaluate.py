@@ -85,12 +85,16 @@ def score_track(track: Track, labels: Labels, *, mm_per_px: float | None, table:
     # A labelled frame that the table lacks is a frame without a contour: the extra last row.
     rows = np.array([row_of.get(key, -1) for key in keys])
     contours = np.pad(track.part_px(), [(0, 1), (0, 0), (0, 0)], constant_values=np.nan)
+    # Distances need square pixels; a scale is a pixel's height.
+    made = track.provenance.parameters if track.provenance else {}
+    square = np.array([made.get("pixel_aspect", 1), 1])
+    in_mm, in_px = (np.nansum(length(p)) for p in (track.points_mm, track.points_px * square))
     return contour_accuracy(
         labels.name,
-        contours[rows],
+        contours[rows] * square,
         np.append(track.status, Status.MISSING)[rows],
-        labels.points_px[usable, :TONGUE_POINTS],
-        mm_per_px=mm_per_px or _own_scale(track),
+        labels.points_px[usable, :TONGUE_POINTS] * square,
+        mm_per_px=mm_per_px or (float(in_mm / in_px) if in_mm else None),
     )
 
 
@@ -106,8 +110,3 @@ def _table_for(folder: Path, tables: list[Path]) -> Path | None:
     if len(found) > 1 and shared_folders(found[-1]) == shared_folders(found[-2]):
         raise FileError(folder, f"could be the labels of {found[-2]} or of {found[-1]}")
     return found[-1] if found else None
-
-
-def _own_scale(track: Track) -> float | None:
-    in_mm, in_px = (np.nansum(length(points)) for points in (track.points_mm, track.points_px))
-    return float(in_mm / in_px) if in_mm and in_px else None

@@ -58,6 +58,10 @@ def track_file(
     try:
         with Outputs() as outputs, naming(table), ExitStack() as stack:
             file = stack.enter_context(outputs.stage(table).open("wb"))
+            note = outputs.stage(results.note_path(table))
+            figure = outputs.stage(table.with_suffix(".png"))
+            if table.exists() and tracks.has_edits(table):
+                raise FileError(table, "has edited rows; move it, or choose another output folder")
             pieces = stream_tongue(frames, tip=tip, crop=crop, smooth=smooth, model=model)
             stack.enter_context(closing(pieces))
             draw = _overlay(recording, folder, outputs, stack) if overlay else None
@@ -68,9 +72,8 @@ def track_file(
                     if progress:
                         progress(int(frame) + 1, len(frames))
             counts = dict(zip(STATUS_NAMES, summary.counts.tolist(), strict=True))
-            note = outputs.stage(results.note_path(table))
-            results.write_note(note, tracks.KIND, piece.provenance, frames=counts)
-            summary.save(outputs.stage(table.with_suffix(".png")))
+            results.write_note(note, tracks.KIND, piece.provenance, fps=fps, frames=counts)
+            summary.save(figure)
     except FileError:
         raise
     except DorsumError as error:  # The tracker knows no paths.
@@ -115,5 +118,7 @@ def _notes(recording: Recording, track: Track, counts: dict[str, int]) -> Iterat
     found = track.provenance.parameters.get("found", {}) if track.provenance else {}
     if counts["missing"] == len(recording.frames):
         yield "no tongue was found; if there is one, show where with --crop"
+    elif recording.frames.are_stills and counts["doubtful"] > len(recording.frames) / 2:
+        yield "most are doubtful; if they show two views or an unclear tip, use --crop or --tip"
     elif not found.get("tip_is_sure", True):
         yield f"the tip may be on either side (taken as {found['tip']}); say which with --tip"
