@@ -59,7 +59,7 @@ def read_image(path: Path) -> Image:
             return _grey(ImageOps.exif_transpose(picture))
         except Pillow.DecompressionBombError as error:
             raise FileError(path, too_large) from error
-        except (OSError, SyntaxError, ValueError) as error:
+        except (OSError, SyntaxError, TypeError, ValueError) as error:
             raise FileError(path, "is damaged, or is not a picture") from error
 
 

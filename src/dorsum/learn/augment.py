@@ -42,11 +42,12 @@ def augment(
     if kind < EMPTY_SHARE:
         picture, scene = _without_tongue(picture, points, rng), Scene.NO_TONGUE
         fan |= rng.random() < 0.3
-    elif rng.random() < 0.25:
+    elif rng.random() < 0.15:
         ghost = _warp(other, large, rng)[0][:, ::-1, 0]
         share = rng.uniform(0.05, 0.3)
         picture = picture * (1 - share) + ghost * np.float32(share / 255)
-    picture = _other_scanner(_other_anatomy(picture, points, rng), rng)
+    if rng.random() < 0.7:
+        picture = _other_scanner(_other_anatomy(picture, points, rng), rng)
     screen = _on_screen(picture, fan, points, rng)
     small = cv2.resize(screen, size, interpolation=cv2.INTER_AREA)
     if kind > 1 - FLIPPED_SHARE:
@@ -64,7 +65,7 @@ def _warp(example: Example, size: tuple[int, int], rng: Generator) -> tuple[Imag
     box = Box.around(example.points_px, aspect=width / height, margin=1)
     # Most views are framed as the tracker frames them; some as its first look at a screen is.
     first_look = rng.random() < 0.15
-    margin = np.exp(rng.uniform(*np.log([1.0, 3.0] if first_look else [1.15, 1.75])))
+    margin = np.exp(rng.uniform(*np.log([1.0, 3.0] if first_look else [1.08, 1.6])))
     drift = rng.normal(0, 0.1 if first_look else 0.045, 2) * size
     turn = rng.normal(0, np.radians(11))
     stretch, shear = np.exp(rng.normal(0, 0.07)), rng.normal(0, 0.06)

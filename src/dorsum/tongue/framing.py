@@ -18,7 +18,7 @@ from dorsum.models.landmarks import LandmarkModel, Reading, Scene
 
 Side = Literal["left", "right"]
 
-MARGIN = 1.42
+MARGIN = 1.27
 """A window's size over that of the landmarks in it. Training centres on the same."""
 MAX_REFRAMINGS = 3
 CLEAR_LEAD = 1.0
