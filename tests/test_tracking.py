@@ -1,5 +1,7 @@
 """The tracker on simulated pictures. This tests code; `test_real_data` measures accuracy."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from conftest import distances
 
 import dorsum
 from dorsum import DorsumError, Frames, Status, track_tongue
+from dorsum.core.frames import spread
 from dorsum.geometry.curves import crosses_itself, resample
 from dorsum.simulate.screens import SCREENS
 from dorsum.simulate.tongue import speaking_tongue
@@ -49,7 +52,7 @@ def test_millimetres_have_y_up_and_the_front_to_the_right(simulated, screen):
     upright = track(pictures).part_mm()
     assert (upright[:, 0] < upright[:, 7]).all()
     turned = track([SCREENS[screen](picture)[0] for picture in pictures]).part_mm()
-    np.testing.assert_allclose(turned, upright, atol=1)
+    assert np.abs(turned - upright).mean() < 0.4
 
 
 @pytest.mark.parametrize("zoom", [0.3, 4])
@@ -59,6 +62,22 @@ def test_any_size(simulated, zoom):
         [cv2.resize(p, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) for p in pictures]
     )
     assert distances((found.part_px() + 0.5) / zoom - 0.5, truth.part_px()).mean() < CLOSE_PX
+
+
+def test_a_tongue_that_leaves_its_window_between_samples_is_still_followed(simulated):
+    pictures, truth = np.tile(simulated[0], (2, 1, 1)), simulated[1].part_px()[10]
+    pictures = np.pad(pictures, [(0, 0), (0, 0), (0, 100)])
+    assert 10 not in spread(len(pictures), neural.SAMPLE_FRAMES)
+    pictures[10] = np.roll(pictures[10], 80, axis=1)
+    found = track(pictures, smooth=False).part_px()[10] - [80, 0]
+    assert np.linalg.norm(found[-1] - truth[-1]) < 4 / MM_PER_PX
+
+
+def test_wide_pixels_give_the_same_millimetres(simulated):
+    pictures = simulated[0][:4]
+    narrow = np.stack([cv2.resize(p, None, fx=0.5, fy=1) for p in pictures])
+    frames = replace(Frames.from_array(narrow, fps=60), geometry=dorsum.Geometry(MM_PER_PX, 2))
+    assert distances(track_tongue(frames).part_mm(), track(pictures).part_mm()).max() < 0.7
 
 
 def test_a_stated_tip_side_is_obeyed_and_a_wrong_one_is_never_ok(simulated):

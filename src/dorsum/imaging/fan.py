@@ -44,10 +44,15 @@ def find_fans(pictures: Sequence[Image], *, crop: Box | None = None) -> list[Fan
     small = np.stack(
         [cv2.resize(p[area.slices], size, interpolation=cv2.INTER_AREA) for p in pictures]
     )
-    mean = small.mean(axis=0).round().astype(np.uint8)
-    brightest = small.max(axis=0)
-    ground, surround = _ground(small, mean, brightest)
-    patches = _patches(brightest, ground) or [np.ones_like(ground)]
+    # The extremes are trimmed, so that a few blank or flashed frames decide nothing.
+    ranks = [len(small) // 6, len(small) // 2, -1 - len(small) // 6]
+    darkest, usual, brightest = np.sort(small, axis=0)[ranks] if len(small) > 1 else small[ranks]
+    ground, surround = _ground(darkest, usual, brightest)
+    patches = _patches(brightest, ground)
+    if patches and (rules := _rules(usual, patches[0]) & ~surround).any():
+        surround |= rules
+        patches = _patches(brightest, ground | rules)
+    patches = patches or [np.ones_like(ground)]
     hulls = [_hull(patch) & ~surround for patch in patches]
 
     def enlarge(mask: Bools) -> Image:
@@ -59,9 +64,10 @@ def find_fans(pictures: Sequence[Image], *, crop: Box | None = None) -> list[Fan
 
     fans = []
     for patch, hull in zip(patches, hulls, strict=True):
-        outside = ~_grow(hull, 5)
-        bright = small.min(axis=0) > 0.4 * np.percentile(brightest[patch], 99)
-        clutter = surround | (outside & (_grow(bright & outside, 5) | np.any(hulls, axis=0)))
+        # A faint root or tip may lie a little beyond the patch, so only text further off goes.
+        beyond = ~_grow(hull, round(0.1 * hull.sum() ** 0.5) | 1)
+        bright = darkest > 0.4 * np.percentile(brightest[patch], 99)
+        clutter = surround | (beyond & _grow(bright & beyond, 5)) | (np.any(hulls, axis=0) & ~hull)
         fans.append(Fan(Box(*cv2.boundingRect(enlarge(patch))), enlarge(hull), enlarge(~clutter)))
     return fans
 
@@ -76,27 +82,46 @@ def _hull(mask: Bools) -> Bools:
     return filled > 0
 
 
-def _ground(pictures: Image, mean: Image, brightest: Image) -> tuple[Bools, Bools]:
+def _ground(darkest: Image, usual: Image, brightest: Image) -> tuple[Bools, Bools]:
     """The plain areas that the screen is drawn on, and those of them that are grey or white."""
-    steady = brightest - pictures.min(axis=0) <= 16
-    flat = steady & (cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 2)
-    ground = brightest <= np.percentile(mean, 1) + 1
-    surround = np.zeros_like(flat)
+    steady = brightest - darkest <= 16
+    flat = steady & (cv2.morphologyEx(usual, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 2)
+    ground, surround = np.zeros_like(flat), np.zeros_like(flat)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8), connectivity=4)
-    straight = 0.12 * max(mean.shape)
+    straight = 0.12 * max(usual.shape)
     for label in 1 + np.flatnonzero(stats[1:, 2:4].max(axis=1) >= straight):
         region = labels == label
         boxed = region[Box(*stats[label, :4]).slices]
         # Shadows and saturated echoes are flat too, but have no ruler-straight outer edge.
         sides = (boxed[0], boxed[-1], boxed[:, 0], boxed[:, -1])
-        levels = mean[region]
+        levels = usual[region]
         if max(side.sum() for side in sides) < straight or levels.std() > 3:
             continue
         if levels.mean() >= LIGHT_GROUND:
             surround |= _grow(region, 5)
         else:
             ground |= _grow(region, 5) & (brightest <= np.bincount(levels).argmax() + 1)
+    # The darkest level is ground between letters too, unless only the fan's shadows are dark.
+    if ground.any() or not surround.any():
+        ground |= brightest <= np.percentile(usual, 1) + 1
     return ground | surround, surround
+
+
+def _rules(picture: Image, patch: Bools) -> Bools:
+    """Light lines and bars, too thin or noisy to be flat, that run straight for most of a fan."""
+    _, _, width, height = cv2.boundingRect(patch.view(np.uint8))
+    light = max(LIGHT_GROUND, 0.6 * np.percentile(picture[patch], 99))
+    rules = np.zeros_like(patch)
+    steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    for shape in ((1, round(0.6 * width) | 1), (round(0.7 * height) | 1, 1)):
+        run = np.ones(shape, np.uint8)
+        least = cv2.erode(picture, run, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+        level = (least >= light) & (cv2.dilate(picture, run) - least <= 24)
+        count, labels = cv2.connectedComponents(cv2.dilate(level.view(np.uint8), run))
+        # A bright haze can be as level, but it has no hard edge along its length.
+        hard = level & (cv2.blur(steps, shape[::-1]) > 0.6 * light)
+        rules |= (np.bincount(labels[hard], minlength=count) > 0)[labels]
+    return _grow(rules, 3)
 
 
 def _patches(brightest: Image, ground: Bools) -> list[Bools]:

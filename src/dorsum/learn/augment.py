@@ -191,6 +191,19 @@ def _on_screen(picture: Floats, fan: Image, points: Floats, rng: Generator) -> I
             if not fan[y, np.clip(x + 15, 0, width - 1)] or rng.random() < 0.2:
                 grey = int(rng.integers(120, 256))
                 cv2.putText(screen, text, (x, y), 0, rng.uniform(0.25, 0.5), grey)
+    if rng.random() < 0.15:  # Bars, frames and rulers, which echo no less brightly than a tongue.
+        for _ in range(rng.integers(1, 4)):
+            axis = int(rng.random() < 0.65)
+            view = screen if axis else screen.T
+            low, high = np.nanmin(points[:, axis]), np.nanmax(points[:, axis])
+            at = int(
+                rng.choice([low - rng.uniform(10, 50), high + rng.uniform(5, 50)], p=[0.7, 0.3])
+            )
+            start, stop = (rng.uniform([-0.5, 0.5], [0.5, 1.5]).clip(0) * view.shape[1]).astype(int)
+            rows = slice(max(at - int(rng.integers(1, 12)), 0), max(at, 0))
+            view[rows, start : stop : rng.choice([1, 1, 1, 12])] = min(
+                int(rng.integers(120, 400)), 255
+            )
     if rng.random() < 0.12:  # The picture's own edge, or a crop, cuts the fan.
         left, right, top, bottom = (
             rng.uniform(-0.15, 0.22, 4).clip(0) * np.repeat([width, height], 2)

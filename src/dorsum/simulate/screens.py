@@ -60,6 +60,16 @@ def on_scanner_screen(picture: Image, *, level: int = 0) -> Shown:
     return screen, lambda points: (points - corner + 0.5) / scale - 0.5
 
 
+def captured(picture: Image) -> Shown:
+    """On a scanner's screen, through an analogue cable and JPEG: no level is flat any more."""
+    screen, back = on_scanner_screen(picture)
+    noisy = 12 + 0.9 * screen + np.random.default_rng(0).normal(0, 3, screen.shape)
+    _, jpeg = cv2.imencode(
+        ".jpg", noisy.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 75]
+    )
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE)), back
+
+
 SCREENS: dict[str, Callable[[Image], Shown]] = {
     "mirrored": partial(flipped, mirrored=True, upside_down=False),
     "upside down": partial(flipped, mirrored=False, upside_down=True),
@@ -68,5 +78,6 @@ SCREENS: dict[str, Callable[[Image], Shown]] = {
     "grey surround": partial(surrounded, level=128),
     "1280×720 screen with text": on_scanner_screen,
     "the same on white": partial(on_scanner_screen, level=255),
+    "the same with noise": captured,
     "a third of the brightness": dimmed,
 }

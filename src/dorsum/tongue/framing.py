@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 from typing import Literal
 
 import numpy as np
@@ -38,6 +38,20 @@ class Look:
         points, error, scene = model.read(window.cut(screens))
         return cls(window, Reading(window.to_screen(points), error * window.scale, scene))
 
+    def widened(self, model: LandmarkModel, screens: Sequence[Image]) -> Reading:
+        """The reading, with a wider look at each screen whose tongue reaches the window's edge."""
+        low, high = self.window.box.nudged(0.96, 0, 0).corners
+        tongues = self.reading.points_px[:, :TONGUE_POINTS]
+        at_edge = ((tongues < low) | (tongues > high)).any(axis=(1, 2)) & (self._presence > 0.5)
+        if not at_edge.any():
+            return self.reading
+        wide = replace(self.window, box=self.window.box.nudged(1.4, 0, 0))
+        again = Look.take(model, wide, list(compress(screens, at_edge))).reading
+        reading = Reading(*(values.copy() for values in self.reading))
+        for values, better in zip(reading, again, strict=True):
+            values[at_edge] = better
+        return reading
+
     @property
     def evidence(self) -> float:
         """How much it looks like a midline tongue the right way round, on a log scale."""
@@ -49,7 +63,7 @@ class Look:
     def closer(self) -> Window:
         """The window that frames the landmarks seen here as the model likes them."""
         points = self.reading.points_px[self._presence >= 0.5 * self._presence.max()]
-        aspect = self.window.size[0] / self.window.size[1]
+        aspect = self.window.box.width / self.window.box.height
         usual = Box.around(np.median(points, axis=0), aspect=aspect, margin=MARGIN)
         # It must also hold the tongue's furthest reach, but not a stray frame's.
         reach = Box.around(np.quantile(points, [0.05, 0.95], axis=0), aspect=aspect, margin=1.15)
@@ -83,7 +97,12 @@ def relative_error(points: Floats, error: Floats) -> Floats:
 
 
 def choose_framing(
-    model: LandmarkModel, screens: Sequence[Image], *, tip: Side | None, crop: Box | None
+    model: LandmarkModel,
+    screens: Sequence[Image],
+    *,
+    tip: Side | None,
+    crop: Box | None,
+    pixel_aspect: float,
 ) -> Framing:
     """Try each fan in some frames of one screen each way round, and close in on the best."""
     height, width = screens[0].shape
@@ -93,7 +112,8 @@ def choose_framing(
         )
     fans = find_fans(screens, crop=crop)
     ranked = sorted(
-        (_looks(model, fan, screens, tip) for fan in fans), key=lambda x: -x[0].evidence
+        (_looks(model, fan, screens, tip, pixel_aspect) for fan in fans),
+        key=lambda x: -x[0].evidence,
     )
     best, *others = ranked[0]
     has_rival = any(
@@ -107,10 +127,11 @@ def choose_framing(
 
 
 def _looks(
-    model: LandmarkModel, fan: Fan, screens: Sequence[Image], tip: Side | None
+    model: LandmarkModel, fan: Fan, screens: Sequence[Image], tip: Side | None, pixel_aspect: float
 ) -> list[Look]:
     """The likeliest ways to see one fan, best first."""
-    box = Box.around(fan.box.corners, aspect=model.size[0] / model.size[1], margin=1)
+    aspect = model.size[0] / model.size[1] / pixel_aspect
+    box = Box.around(fan.box.corners, aspect=aspect, margin=1)
     sides = (False, True) if tip is None else (tip == "left",)
     looks = [
         Look.take(model, Window(box, model.size, fan.keep, mirrored, upside_down), screens)

@@ -1,8 +1,8 @@
 """The default tongue tracker: a landmark network, framed and steadied."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ from dorsum.tongue.framing import Framing, Look, Side, choose_framing
 
 SAMPLE_FRAMES = 16
 """How many frames of a video choose its framing."""
-PIECE_FRAMES = 1024
+PIECE_FRAMES, PIECE_BYTES = 1024, 100_000_000
 BATCH_FRAMES, BATCH_BYTES = 16, 8_000_000
 STILL_VIEWS = (
     (1.0, 0, 0),
@@ -87,10 +87,13 @@ def stream_tongue(
         "mm_per_px": frames.geometry.mm_per_px,
         "pixel_aspect": frames.geometry.pixel_aspect,
     }
+    choose = partial(
+        choose_framing, model, tip=tip, crop=box, pixel_aspect=frames.geometry.pixel_aspect
+    )
     if frames.are_stills:
-        seen = _see_stills(model, frames, tip, box)
+        seen, size = _see_stills(model, frames, choose), 8
     else:
-        framing = choose_framing(model, frames.source.sample(SAMPLE_FRAMES), tip=tip, crop=box)
+        framing = choose(frames.source.sample(SAMPLE_FRAMES))
         framing.require_one_fan()
         parameters["found"] = {
             "tip": "left" if framing.window.mirrored else "right",
@@ -99,9 +102,9 @@ def stream_tongue(
             "window": list(framing.window.box),
         }
         seen = _see_video(model, frames, framing)
+        size = min(PIECE_FRAMES, PIECE_BYTES // framing.window.keep.size)
     provenance = Provenance("neural", parameters, frames.fingerprint)
     frame_s = float(np.median(np.diff(frames.times_s[:10_000]))) if smooth else None
-    size = 8 if frames.are_stills else PIECE_FRAMES
     context = smoothing.context_frames(frame_s) if frame_s else 0
     for first, piece, wanted in _overlapping(seen, size, context):
         yield _finish(piece, first, frames, frame_s, provenance)[wanted]
@@ -139,7 +142,8 @@ def _millimetre_axes(window: Window, geometry: Geometry) -> tuple[Floats, Floats
 
 def _see_video(model: LandmarkModel, frames: Frames, framing: Framing) -> Iterator[_Seen]:
     def see(screens: list[Image]) -> _Seen:
-        return _Seen.of(Look.take(model, framing.window, screens).reading, framing, frames.geometry)
+        reading = Look.take(model, framing.window, screens).widened(model, screens)
+        return _Seen.of(reading, framing, frames.geometry)
 
     screens = iter(frames)
     count = int(np.clip(BATCH_BYTES // framing.window.keep.size, 1, BATCH_FRAMES))
@@ -147,10 +151,10 @@ def _see_video(model: LandmarkModel, frames: Frames, framing: Framing) -> Iterat
 
 
 def _see_stills(
-    model: LandmarkModel, frames: Frames, tip: Side | None, crop: Box | None
+    model: LandmarkModel, frames: Frames, choose: Callable[[list[Image]], Framing]
 ) -> Iterator[_Seen]:
     def see(screen: Image) -> _Seen:
-        framing = choose_framing(model, [screen], tip=tip, crop=crop)
+        framing = choose([screen])
         if len(frames) == 1:  # Among many, one unclear still is only doubtful.
             framing.require_one_fan()
         windows = [
