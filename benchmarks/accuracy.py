@@ -4,6 +4,7 @@ python benchmarks/accuracy.py ../shared/data/tongue/check
 """
 
 import argparse
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,28 @@ def score(labels, show, model, *, fps=None):
     return contour_accuracy(
         labels.name, contours, track.status, truth, mm_per_px=listed_scale(labels)
     )
+
+
+def show_trust(recordings, model):
+    """Whether status and confidence tell good contours and points from bad ones."""
+    frames, points = [], []
+    for labels in recordings:
+        pictures = np.stack([read_image(path) for path in labels.images])
+        track = dorsum.track_tongue(dorsum.Frames.from_array(pictures, fps=None), model=model)
+        scale = listed_scale(labels) or 1
+        for row, truth in enumerate(labels.points_px[:, :11] * scale):
+            contour = track.part_px()[row] * scale
+            frames.append((track.status[row], dorsum.mean_sum_of_distances(contour, truth)))
+            gaps = np.linalg.norm(contour[:, None] - dorsum.resample(truth, 400), axis=2)
+            points += zip(track.confidence[row, :11], gaps.min(axis=1), strict=True)
+    status, errors = np.transpose(frames)
+    for kind in (dorsum.Status.OK, dorsum.Status.DOUBTFUL):
+        if len(chosen := errors[status == kind]):
+            print(f"{kind.name.lower()}: {len(chosen)} frames, MSD {np.nanmean(chosen):.2f}")
+    confidence, gaps = np.transpose(points)
+    for low, high in pairwise((0, 0.7, 0.8, 0.9, 0.95, 1)):
+        if len(chosen := gaps[(low < confidence) & (confidence <= high)]):
+            print(f"confidence {low}-{high}: {len(chosen)} points, {np.nanmean(chosen):.2f} away")
 
 
 def as_is(picture):
@@ -53,6 +76,8 @@ def main():
     for each in rows[1:]:
         change = (each.msd_mm or each.msd_px) / (rows[0].msd_mm or rows[0].msd_px) - 1
         print(f"{each.recording}: {change:+.1%}")
+    print()
+    show_trust(recordings, model)
 
 
 if __name__ == "__main__":

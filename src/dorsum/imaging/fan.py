@@ -120,7 +120,7 @@ def _rules(picture: Image, patch: Bools) -> Bools:
         count, labels = cv2.connectedComponents(cv2.dilate(level.view(np.uint8), run))
         # A bright haze can be as level, but it has no hard edge along its length.
         hard = level & (cv2.blur(steps, shape[::-1]) > 0.6 * light)
-        rules |= (np.bincount(labels[hard], minlength=count) > 0)[labels]
+        rules |= (np.bincount(labels[hard], minlength=count) > 0).take(labels.astype(int))
     return _grow(rules, 3)
 
 
