@@ -25,19 +25,19 @@ def test_accuracy_on_speakers_that_the_model_never_saw(cli, data, tmp_path):
 
 @pytest.fixture(scope="module")
 def error_on(data):
-    """The error on every fifth picture of the recordings with a scale, shown in some way."""
+    """The error on the recordings with a scale, shown in some way."""
     recordings = find_labels(data / "tongue/check")
     recordings = [labels for labels in recordings if labels.name not in ("019", "023", "025")]
 
     def measure(show):
         scores = []
         for labels in recordings:
-            shown, back = zip(*(show(read_image(path)) for path in labels.images[::5]), strict=True)
+            shown, back = zip(*(show(read_image(path)) for path in labels.images), strict=True)
             track = dorsum.track_tongue(dorsum.Frames.from_array(np.stack(shown), fps=None))
             assert not crosses_itself(track.part_px()).any()
-            contours, truth = back[0](track.part_px()), labels.points_px[::5, :11]
+            contours, truth = back[0](track.part_px()), labels.points_px[:, :11]
             scores.append(contour_accuracy("", contours, track.status, truth, mm_per_px=None))
-        assert overall(scores).missing_share <= 0.02
+        assert overall(scores).missing_share <= 0.01
         return overall(scores).msd_px
 
     plain = measure(lambda picture: (picture, lambda points: points))

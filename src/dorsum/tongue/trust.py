@@ -15,7 +15,7 @@ MISSING_FROM = 0.7
 """The probability of no tongue from which a frame has no contour."""
 OK_FROM = 0.8
 """The probability of a tongue, the right way round, that an ``ok`` frame needs."""
-MAX_OK_ERROR = 0.022
+MAX_OK_ERROR = 0.018
 """The most expected error that an ``ok`` frame may have, as a share of the tongue's length."""
 
 
