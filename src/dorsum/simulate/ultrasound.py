@@ -109,9 +109,9 @@ def _echo_strength(points: Floats) -> Floats:
     hyoid, mandible, tendon = points[TONGUE_POINTS:] @ [1, 1j]
     for bone, width_rad in ((hyoid, 0.09), (mandible, 0.1)):
         in_line = np.exp(-(((_ANGLE - (np.pi / 2 - np.angle(bone))) / width_rad) ** 2))
-        echo = echo * (1 - 0.6 * in_line * (abs(bone) < _RADIUS))
+        echo = echo * (1 - 0.8 * in_line * (abs(bone) < _RADIUS))
     # The muscle that fans out from the short tendon echoes brightly just above it.
-    for spot, strength in ((hyoid, 0.35), (mandible, 0.2), (tendon, 0.25), (tendon - 2 + 6j, 0.5)):
+    for spot, strength in ((hyoid, 0.35), (mandible, 0.2), (tendon, 0.25), (tendon - 2 + 8j, 0.8)):
         away = (_PLACE - spot) * np.exp(-1j * np.angle(spot))
         echo = echo + strength * np.exp(-((away.real / 1.3) ** 2) - (away.imag / 3.5) ** 2)
     depth = _RADIUS - _RADIUS[0]
