@@ -13,7 +13,7 @@ MAX_REACH = 256
 """The most frames on either side that one step looks at."""
 KEEP_FROM, KEEP_ALL = 2.5, 5.0
 """In multiples of the jitter: where a departure starts to be kept, and where all of it is."""
-MOST_JITTER_ACROSS, MOST_JITTER_ALONG = 0.2, 0.6
+MOST_JITTER_ACROSS, MOST_JITTER_ALONG = 0.27, 1.0
 """As shares of a point's expected error: about twice what real video shows."""
 
 
