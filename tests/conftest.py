@@ -51,11 +51,14 @@ def write_video(
 ):
     """A video at 50 frames a second, or at given times, with a second of tone if asked."""
     height, width = (side // 2 * 2 for side in pictures[0].shape)
-    with av.open(path, "w", options={"movflags": "faststart"}) as container:
+    index_first = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    with av.open(path, "w", container_options=index_first) as container:
+        container.metadata["title"] = "Zoe"
         video = container.add_stream(codec, rate=50, options=options or {})
-        video.width, video.height, video.bit_rate = width, height, 8_000_000
-        video.pix_fmt = {"mjpeg": "yuvj420p", "rawvideo": "bgr24"}.get(codec, "yuv420p")
-        tick = video.codec_context.time_base = Fraction(1, 1000 if times_ms else 50)
+        encoder = video.codec_context
+        encoder.width, encoder.height, encoder.bit_rate = width, height, 8_000_000
+        encoder.pix_fmt = {"mjpeg": "yuvj420p", "rawvideo": "bgr24"}.get(codec, "yuv420p")
+        tick = encoder.time_base = Fraction(1, 1000 if times_ms else 50)
         if setup:
             setup(video)
         if sound_from_s is not None:

@@ -131,6 +131,12 @@ def test_an_avi_that_lost_frames_in_the_middle_is_refused(tmp_path):
         read_recording(path)
 
 
+def test_tags_in_a_windows_code_page_do_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.avi", plain_frames())
+    path.write_bytes(path.read_bytes().replace(b"Zoe", "Zoë".encode("cp1252"), 1))
+    assert len(read_recording(path).frames) == len(LEVELS)
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write_video(tmp_path / "other.mp4", plain_frames())
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")

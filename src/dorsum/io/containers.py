@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -16,6 +17,8 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "fflags": "+genpts",
 }
+# Windows programs write tags that are not UTF-8, which stop PyAV before 19 unless it is told.
+_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 
 
 @contextmanager
@@ -25,9 +28,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
     with naming(path), path.open("rb"):  # The system says best why a file cannot be opened.
         pass
     try:
-        container = av.open(
-            str(path.resolve()), container_options=_OPTIONS, metadata_errors="ignore"
-        )
+        container = av.open(str(path.resolve()), "r", container_options=_OPTIONS, **_TAGS)
     except av.FFmpegError as error:
         raise FileError(path, "is damaged, or is not a kind of file that Dorsum reads") from error
     try:

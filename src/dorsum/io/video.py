@@ -59,7 +59,7 @@ def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
         raise FileError(path, "holds no video")
     if stream.codec_context is None:
         raise FileError(path, "is damaged, or uses a video codec that Dorsum cannot decode")
-    if stream.width * stream.height > MAX_PIXELS:
+    if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
         raise FileError(path, f"has frames over the limit of {MAX_PIXELS // 10**6} million pixels")
     return stream
 
@@ -118,9 +118,10 @@ class _Video:
     def stream(self) -> Iterator[Image]:
         with open_container(self.path) as container:
             stream = _picture_stream(self.path, container)
-            stream.codec_context.options = {"err_detect": "explode"}  # Never paper over damage.
-            if stream.width * stream.height > 640 * 480:  # Threads only slow smaller frames.
-                stream.thread_type = "AUTO"
+            decoder = stream.codec_context
+            decoder.options = {"err_detect": "explode"}  # Never paper over damage.
+            if decoder.width * decoder.height > 640 * 480:  # Threads only slow smaller frames.
+                decoder.thread_type = "AUTO"
             packets = (p for p in container.demux(stream) if p.size)
             count = 0
             for image in self._images(_decode(stream, islice(packets, self.keys[0], None))):

@@ -50,9 +50,10 @@ class VideoWriter:
             picture, 0, picture.shape[0] % 2, 0, picture.shape[1] % 2, cv2.BORDER_REPLICATE
         )
         if self._last_tick < 0:
-            self._video.height, self._video.width = picture.shape[:2]
+            encoder = self._video.codec_context
+            encoder.height, encoder.width = picture.shape[:2]
             aspect = Fraction(self._pixel_aspect).limit_denominator(1000)
-            self._video.codec_context.sample_aspect_ratio = aspect
+            encoder.sample_aspect_ratio = aspect
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
         planes: Image = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
