@@ -5,7 +5,7 @@ from dorsum.simulate.tongue import speaking_tongue
 from dorsum.tongue.smoothing import remove_jitter
 
 REST = speaking_tongue(np.zeros(1))
-JITTER_MM, ERROR_MM = 0.15, 0.6  # As the shipped model gives on real video.
+JITTER_MM, ERROR_MM = 0.15, 0.8
 
 
 def smooth(points, times_s):

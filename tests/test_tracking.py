@@ -41,7 +41,8 @@ def test_any_screen_gives_results_in_its_own_pixels(simulated, screen):
     shown, ways_back = zip(*map(SCREENS[screen], pictures[::3]), strict=True)
     found = track(shown, fps=20)
     contours = ways_back[0](found.part_px())
-    assert (found.status == Status.OK).mean() >= 0.9
+    # White up to the fan's edge leaves one of these frames doubtful.
+    assert (found.status != Status.OK).sum() <= (1 if screen == "white surround" else 0)
     assert distances(contours, truth.part_px()[::3]).mean() < CLOSE_PX
     assert (contours[:, 0, 0] < contours[:, -1, 0]).all()
 
